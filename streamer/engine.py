@@ -270,7 +270,7 @@ class Engine:
         if hits.height:
             begin, end = hits["row"].to_numpy().searchsorted([rows.start, rows.stop]).tolist()
             hits = hits.slice(begin, end - begin)
-            hits = hits.with_columns(hits["row"] - rows.start) if end > begin else hits
+            hits = hits.with_columns_seq(hits["row"] - rows.start) if end > begin else hits
         stretch = Stretch(first, times[rows], facts.text[rows], views, views["event"] - first, hits, chances)
         heard = self._ensemble.listen(views)
         ruled = self._desk.work(stretch, heard)

@@ -63,7 +63,7 @@ def mask_all(texts: pl.Series) -> pl.Series:
     """Most texts hold no secret, and one pattern tells so in half the time that all the replacements take."""
     if not texts.str.contains(_ANY_SECRET).any():
         return texts
-    return texts.to_frame("text").select(_MASKED).to_series().alias(texts.name)
+    return texts.to_frame("text").select_seq(_MASKED).to_series().alias(texts.name)
 
 
 def mask(text: str) -> str:

@@ -10,8 +10,8 @@ from streamer.config import Settings
 from streamer.events import PHASES, column
 from streamer.features import layout
 from streamer.features.addresses import endpoints, networks
-from streamer.formats.fields import run
 from streamer.formats.templates import template
+from streamer.frames import dropped, run
 from streamer.kernels import Array, strings
 
 _TRANSPORTS = {"tcp": layout.TCP, "udp": layout.UDP, "icmp": layout.ICMP, "ipv6-icmp": layout.ICMP}
@@ -57,15 +57,15 @@ class Columns:
             translated = inside["home"] & ~(source["home"] & destination["home"])
             destination = np.where(translated, inside, destination)
             chosen = events["destination.nat.ip"].zip_with(pl.Series(translated), names["destination"])
-            names = names.with_columns(destination=chosen)
-        return Ends(names.drop("_height"), source, destination)
+            names = names.with_columns_seq(destination=chosen)
+        return Ends(dropped(names, "_height"), source, destination)
 
     def facts(self, events: pl.DataFrame) -> Facts:
         names, source, destination = self.ends(events)
         text = events.hstack(names)
         if derived := _derived_text(text):
-            text = text.with_columns(**derived)
-        numbers = run(text.lazy().select(_numbers(tuple(text.columns))))
+            text = text.with_columns_seq(**derived)
+        numbers = run(text.lazy().select_seq(_numbers(tuple(text.columns))))
         fields = {part.name: part.to_numpy() for part in numbers}
         for field, name in _KEYED.items():
             if name in text and text[name].null_count() < text.height:

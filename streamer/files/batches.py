@@ -29,10 +29,10 @@ def read_lines(
         numbers = pl.int_range(first, first + count).alias("streamer.line")
         first, count, size = first + count, 0, 0
         held.clear()
-        return lines.with_columns(numbers, pl.lit(source.name).alias("log.file.path")).iter_slices(batch_size)
+        return lines.with_columns_seq(numbers, pl.lit(source.name).alias("log.file.path")).iter_slices(batch_size)
 
     try:
-        for text in _whole_lines(source.blocks(min(_BLOCK_BYTES, most_bytes()), max_expansion)):
+        for text in map(as_utf8, _whole_lines(source.blocks(min(_BLOCK_BYTES, most_bytes()), max_expansion))):
             more = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             if first + count + more > _FREE_LINES + max(max_expansion // _SHORTEST_LINE, 1) * source.done:
                 raise Damaged(TOO_EXPANSIVE.format(max_expansion))
@@ -70,8 +70,14 @@ def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
         yield bytes(started) + b"\n"
 
 
+def as_utf8(text: bytes) -> bytes:
+    """Bytes that are not UTF-8 become U+FFFD."""
+    # Unlike `isascii`, this also resets the vector registers, which unzipping leaves in a state that slows NumPy.
+    is_ascii = np.frombuffer(text, np.uint8).max(initial=0) < 128
+    return text if is_ascii else text.decode("utf-8-sig", errors="replace").encode()
+
+
 def split_lines(*texts: bytes) -> pl.Series:
-    """The lines of texts that each end in a line feed. Bytes that are not UTF-8 become U+FFFD."""
-    sound = (text if text.isascii() else text.decode("utf-8-sig", errors="replace").encode() for text in texts)
+    """The lines of UTF-8 texts that each end in a line feed."""
     # Without the empty first line, Polars would take text that begins like zlib data for that.
-    return pl.scan_lines(b"".join((b"\n", *sound))).collect(engine="in-memory").to_series()[1:].rechunk()
+    return pl.scan_lines(b"".join((b"\n", *texts))).collect(engine="in-memory").to_series()[1:].rechunk()

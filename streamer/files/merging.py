@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from streamer.formats import Parsed
-from streamer.formats.parsed import NO_EVENTS, NO_REJECTS, stack
+from streamer.formats.parsed import NO_EVENTS, NO_REJECTS
+from streamer.frames import stack
 
 _LOOKAHEAD = 32
 _BEFORE_ALL, _AFTER_ALL = -(2**63), 2**63 - 1

@@ -7,7 +7,7 @@ from functools import lru_cache
 import polars as pl
 
 from streamer.formats.connections import WITH_PORTS
-from streamer.formats.fields import overlay
+from streamer.frames import dropped, overlay
 
 _OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _IPV4 = rf"^(?:{_OCTET}\.){{3}}{_OCTET}$"
@@ -25,12 +25,12 @@ def clean(events: pl.DataFrame) -> pl.DataFrame:
         if name in events:
             events = _clean_address(events, name)
     present = tuple(name for name in events.columns if name in _LOOKED_AT)
-    return events.with_columns(_corrections(present))
+    return events.with_columns_seq(_corrections(present))
 
 
 def _without_empty_columns(events: pl.DataFrame) -> pl.DataFrame:
     empty = [name for name, nulls in events.null_count().row(0, named=True).items() if nulls == events.height]
-    return events.drop(empty) if empty else events
+    return dropped(events, *empty)
 
 
 def _clean_address(events: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -42,7 +42,7 @@ def _clean_address(events: pl.DataFrame, name: str) -> pl.DataFrame:
     odd = written.gather(rows)
     distinct = odd.unique()
     addresses = odd.replace_strict(distinct, pl.Series([_canonical(text) for text in distinct], dtype=pl.String))
-    events = events.with_columns(written.scatter(rows, addresses))
+    events = events.with_columns_seq(written.scatter(rows, addresses))
     side = name.removesuffix(".ip")
     if not addresses.has_nulls() or side.endswith("nat"):
         return events

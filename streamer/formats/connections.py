@@ -94,9 +94,10 @@ def packet(syn: pl.Expr, ack: pl.Expr, reset: pl.Expr, reply: pl.Expr) -> list[d
     """The stages for a log of single packets. One with neither ACK nor RST is a try to connect, or a probe."""
     later, accepted = pl.col("later_packet"), pl.col("accepted")
     return [
+        {"has_ack": ack},
         {
-            "later_packet": ((TRANSPORT == "tcp") & (ack | reset)).fill_null(False),
-            "accepted": (TRANSPORT == "tcp") & syn & ack,
+            "later_packet": ((TRANSPORT == "tcp") & (pl.col("has_ack") | reset)).fill_null(False),
+            "accepted": (TRANSPORT == "tcp") & syn & pl.col("has_ack"),
             "reply": reply,
         },
         {
@@ -167,7 +168,9 @@ def port(number_or_name: pl.Expr) -> pl.Expr:
 
 def _port_numbers(texts: pl.Series) -> pl.Series:
     numbers = texts.cast(pl.Float64, strict=False)
-    named = (numbers.is_null() & texts.is_not_null()).arg_true()
+    named = (texts >= "a").arg_true()
+    if named.is_empty():
+        return numbers
     return numbers.scatter(named, texts.gather(named).replace_strict(_SERVICE_PORTS, default=None))
 
 

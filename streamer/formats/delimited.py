@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from streamer.formats.fields import Fields, Read, values_of
+from streamer.formats.fields import Fields
+from streamer.frames import Read, values_of
 
 NOTHING = ("", "-", "(empty)")
 _EMPTY = pl.Series([""])
@@ -17,7 +18,7 @@ def positional(text: pl.Expr, separator: str, columns: Sequence[str] | Mapping[s
 
     def read(lines: pl.DataFrame) -> pl.DataFrame:
         wanted = {name: place for name, place in places.items() if name in fields.inputs}
-        cells = split(values_of(lines, text), separator, wanted, NOTHING, quotes=separator == ",")
+        cells, _ = split(values_of(lines, text), separator, wanted, NOTHING, quotes=separator == ",")
         return fields(cells.hstack([lines[name] for name in _FROM_ENVELOPE]))
 
     return read
@@ -25,8 +26,11 @@ def positional(text: pl.Expr, separator: str, columns: Sequence[str] | Mapping[s
 
 def split(
     text: pl.Series, separator: str, columns: Mapping[str, int], nothing: Sequence[str], *, quotes: bool, last: str = ""
-) -> pl.DataFrame:
-    """The fields at these places, counted from 0; null where a row has `nothing`. Each row gains the field `last`."""
+) -> tuple[pl.DataFrame, bool]:
+    """The fields at these places, counted from 0, and whether any has quotes.
+
+    A field is null where a row has `nothing`. Each row gains the field `last`.
+    """
     header = pl.Series([separator.join(map(str, range(max(columns.values()) + 1)))])
 
     def joined(rows: pl.Series) -> bytes:
@@ -42,13 +46,14 @@ def split(
             columns=sorted(set(columns.values())),
             null_values=list(nothing) or None,
             truncate_ragged_lines=True,
-        ).rechunk()
+        )
 
     content = joined(text)
-    table = None if quotes and b'"' in content else read(content, None)
+    quoted = quotes and b'"' in content
+    table = None if quoted else read(content, None)
     if table is None or table.height != len(text):
         table = read(joined(_well_formed(text, separator, quotes)), '"' if quotes else None)
-    return pl.DataFrame([table[str(place)].alias(name) for name, place in columns.items()])
+    return pl.DataFrame([table[str(place)].rechunk().alias(name) for name, place in columns.items()]), quoted
 
 
 def _well_formed(text: pl.Series, separator: str, quotes: bool) -> pl.Series:

@@ -1,19 +1,14 @@
 """How a format says where its fields are: stages of expressions over a frame of text."""
 
-import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Union
 
-import numpy as np
 import polars as pl
 
 from streamer.events import FIELDS
-from streamer.formats.parsed import in_order
-
-Read = Callable[[pl.DataFrame], pl.DataFrame]
-"""Gives a row of event fields for each row that it is given, in the same order."""
+from streamer.frames import Read, dropped, in_order, on_distinct, run, take
 
 Stage = Union[Mapping[str, pl.Expr | str], pl.Expr, "Repetitive"]
 
@@ -34,8 +29,6 @@ TYPES: dict[str, pl.DataType] = {
 del TYPES["@timestamp"]
 
 _STRUCT = "struct"
-_SEED = secrets.randbits(64) | 1  # secret, so that nobody can make two values collide
-_AS_WRITTEN = pl.QueryOptFlags.none()  # planning would cost a small batch more than it saves
 
 
 def typed(name: str, value: pl.Expr) -> pl.Expr:
@@ -81,8 +74,8 @@ class Fields:
             return pl.DataFrame(height=frame.height)
         query = frame.lazy()
         for step in steps:
-            query = step.extend(run(query)).lazy() if isinstance(step, Repetitive) else query.with_columns(step)
-        return run(query.select(results))
+            query = step.extend(run(query)).lazy() if isinstance(step, Repetitive) else query.with_columns_seq(step)
+        return run(query.select_seq(results))
 
     def _is_result(self, name: str) -> bool:
         return name in TYPES
@@ -127,14 +120,10 @@ class Repetitive(Fields):
         return self._plan(set(self.inputs))[1]
 
     def extend(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.with_columns(on_distinct(frame.select(sorted(self.inputs)), self).get_columns())
+        return frame.with_columns_seq(on_distinct(frame[sorted(self.inputs)], self).get_columns())
 
     def _is_result(self, name: str) -> bool:
         return True
-
-
-def run(query: pl.LazyFrame) -> pl.DataFrame:
-    return query.collect(engine="in-memory", optimizations=_AS_WRITTEN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +140,7 @@ class _Part:
         if not self.is_struct:
             return [self.value.meta.output_name()]
         texts = pl.LazyFrame(schema=dict.fromkeys(self.inputs, pl.String))
-        return texts.select(self.value.struct.unnest()).collect_schema().names()
+        return texts.select_seq(self.value.struct.unnest()).collect_schema().names()
 
 
 def _members(stage: list[_Part] | Repetitive) -> Sequence[_Part | Repetitive]:
@@ -180,47 +169,5 @@ def by_case(frame: pl.DataFrame, case: pl.Series, readers: Mapping[str | None, R
     parts = []
     for number, read in enumerate(distinct):
         rows = (index == number).arg_true()
-        parts.append(read(frame[rows]).with_columns(rows.alias("place")))
-    return in_order(parts, "place").drop("place")
-
-
-def on_distinct(values: pl.Series | pl.DataFrame, read: Read) -> pl.DataFrame:
-    """What `read` makes of each value or row, worked out once for each distinct one."""
-    distinct, places = factorise(values.to_frame() if isinstance(values, pl.Series) else values)
-    return read(distinct)[places]
-
-
-def factorise(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """The distinct rows, and the place of each row among them. This is five times as fast as `unique` and a join."""
-    hashes = rows.hash_rows(_SEED).to_numpy()
-    numbers = np.arange(rows.height, dtype=np.uint32)
-    table, spokesmen, waiting, keys = np.empty(1 << 16, np.uint32), numbers.copy(), numbers, hashes
-    while len(waiting):
-        # Of the rows that share a slot, the last one speaks for its equals, and the others try another slot.
-        slots = (keys >> 48).view(np.int64)
-        table[slots] = waiting
-        spokesmen[waiting] = chosen = table[slots]
-        lost = np.flatnonzero(hashes[chosen] != hashes[waiting])
-        waiting, keys = waiting[lost], keys[lost] * _SEED
-    distinct = np.flatnonzero(spokesmen == numbers)
-    places = np.empty(rows.height, np.uint32)
-    places[distinct] = numbers[: len(distinct)]
-    return rows[pl.Series(numbers[distinct])], pl.Series(places[spokesmen])
-
-
-def overlay(under: pl.DataFrame, over: pl.DataFrame) -> pl.DataFrame:
-    """The columns of both frames; where both have a value, that of `over`."""
-    result, places = under.clone(), {name: place for place, name in enumerate(under.columns)}
-    new = []
-    for name, column in zip(over.columns, over.get_columns(), strict=True):
-        if name not in places:
-            new.append(column)
-        elif not column.has_nulls():
-            result.replace_column(places[name], column)
-        elif column.null_count() < len(column):
-            result.replace_column(places[name], column.zip_with(column.is_not_null(), under[name]))
-    return result.hstack(new)
-
-
-def values_of(frame: pl.DataFrame, value: pl.Expr) -> pl.Series:
-    return frame.select(value).to_series()
+        parts.append(read(take(frame, rows)).with_columns_seq(rows.alias("place")))
+    return dropped(in_order(parts, "place"), "place")

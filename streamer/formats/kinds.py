@@ -6,13 +6,16 @@ from typing import Literal
 
 import polars as pl
 
-from streamer.formats.fields import Fields, Read
+from streamer.formats.fields import Fields
+from streamer.formats.patterns import begins
+from streamer.frames import Read
 
 # The columns that the formats of lines see; `envelopes.syslog` makes them.
 TEXT = pl.col("text")  # the whole line
 BODY = pl.col("body")  # what follows the envelope's time and host
 CONTENT = pl.col("content")  # what follows the tag too
 PROGRAM = pl.col("program")
+IS_OBJECT = begins(TEXT, "{")
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from streamer.formats.envelopes.syslog import open_envelopes
-from streamer.formats.fields import overlay, values_of
-from streamer.formats.kinds import CONTENT, TEXT, JsonFormat, LineFormat
+from streamer.formats.kinds import CONTENT, IS_OBJECT, TEXT, JsonFormat, LineFormat
 from streamer.formats.objects import Path, decode
-from streamer.formats.parsed import Reason, divide, refuse
-from streamer.formats.patterns import choose, has, holds
+from streamer.formats.parsed import Reason, refuse
+from streamer.formats.patterns import begins, choose, has, holds
+from streamer.frames import divide, overlay, take, values_of
 
+_HOLDS_OBJECT = begins(CONTENT, "{")
 _FROM_ENVELOPE = {
     "stamp": "stamp",
     "host": "observer.name",
@@ -20,7 +21,7 @@ _FROM_ENVELOPE = {
 _WHY_UNKNOWN = choose(
     (has(TEXT, "^(?:\ufffd\ufffd)?[^\\x00]\\x00[^\\x00]\\x00"), "it looks like UTF-16; save the file as UTF-8"),
     (holds(TEXT, "\0"), "it holds binary data, not text"),
-    (TEXT.str.starts_with("{"), "no format has the keys of this JSON object; map them in reading.custom"),
+    (IS_OBJECT, "no format has the keys of this JSON object; map them in reading.custom"),
     (has(TEXT, r"^\[ *(?:\{|$)"), "it looks like a JSON array; write one object a line"),
     (has(TEXT, r"^[^,;\t]*(?:[,;\t][^,;\t]*){3}"), "if it is a table's row, no header above it names known columns"),
     otherwise="it has no syslog header, and matches no format",
@@ -40,7 +41,7 @@ class Lines:
         if lines.is_empty():
             return events, rejects
         lines = _with_shippers_fields(open_envelopes(lines))
-        objects, lines = divide(lines, lines["content"].str.starts_with("{"))
+        objects, lines = divide(lines, values_of(lines, _HOLDS_OBJECT))
         for json_format in self._json:
             if objects.is_empty():
                 break
@@ -48,9 +49,7 @@ class Lines:
             if chosen.height:
                 events.append(self._read_json(json_format, chosen, rejects))
         if objects.height:
-            cut_short, objects = divide(
-                objects, values_of(objects, TEXT.str.starts_with("{") & ~TEXT.str.ends_with("}"))
-            )
+            cut_short, objects = divide(objects, values_of(objects, IS_OBJECT & ~TEXT.str.ends_with("}")))
             rejects.append(refuse(cut_short, Reason.BAD_JSON, "it is cut short, or spread over several lines"))
             lines = lines.vstack(objects)
         for line_format in self._text:
@@ -70,7 +69,7 @@ class Lines:
         fields = kind.read(lines)
         if kind.vendor_field and self._extra:
             fields = fields.hstack(
-                lines.select(kind.vendor_field(name).alias(f"vendor.{name}") for name in self._extra)
+                lines.select_seq(kind.vendor_field(name).alias(f"vendor.{name}") for name in self._extra)
             )
         return _event(kind, lines, fields)
 
@@ -83,8 +82,10 @@ class Lines:
         lines, values, broken = decode(lines, paths)
         rejects += broken
         filled = [column for column in values if column.null_count() < values.height]
-        vendor = values.select(_joined(pl.col(name)).alias(f"vendor.{name}") for name in self._extra if name in values)
-        return _event(kind, lines, kind.fields(lines.select("row").hstack(filled)).hstack(vendor.get_columns()))
+        vendor = values.select_seq(
+            _joined(pl.col(name)).alias(f"vendor.{name}") for name in self._extra if name in values
+        )
+        return _event(kind, lines, kind.fields(lines.select_seq("row").hstack(filled)).hstack(vendor.get_columns()))
 
 
 _DOTTED_KEY = has(CONTENT, r'\.[\w-]+" ?:')
@@ -97,7 +98,7 @@ def _recognised(kind: LineFormat | JsonFormat, lines: pl.DataFrame) -> pl.Series
         return hinted
     rows = hinted.arg_true()
     needed = pl.DataFrame([lines[name] for name in set(kind.recognise.meta.root_names())])
-    return hinted.scatter(rows, values_of(needed[rows], kind.recognise))
+    return hinted.scatter(rows, values_of(take(needed, rows), kind.recognise))
 
 
 def _joined(value: pl.Expr) -> pl.Expr:
@@ -109,12 +110,12 @@ def _joined(value: pl.Expr) -> pl.Expr:
 def _with_shippers_fields(lines: pl.DataFrame) -> pl.DataFrame:
     if "shipped_host" not in lines:
         return lines
-    return lines.with_columns(pl.coalesce(name, f"shipped_{name}") for name in ("host", "program"))
+    return lines.with_columns_seq(pl.coalesce(name, f"shipped_{name}") for name in ("host", "program"))
 
 
 def _event(kind: LineFormat | JsonFormat, lines: pl.DataFrame, fields: pl.DataFrame) -> pl.DataFrame:
     """The format's fields, over those of the envelope."""
-    envelope = lines.select(
+    envelope = lines.select_seq(
         "row",
         *(pl.col(name).alias(field) for name, field in _FROM_ENVELOPE.items() if name in lines),
         pl.lit(kind.name).alias("streamer.format"),

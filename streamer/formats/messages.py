@@ -5,8 +5,9 @@ Vendors word these alike, so one vocabulary serves them all, and it also reads m
 
 import polars as pl
 
-from streamer.formats.fields import Fields, Read, Stage, by_case, on_distinct, values_of
+from streamer.formats.fields import Fields, Stage, by_case
 from streamer.formats.patterns import ADDRESS, choose, grab, groups, has
+from streamer.frames import Read, on_distinct, values_of
 
 _MESSAGE = pl.col("message")
 _WORDS = pl.col("words")  # the code and the message in lower case, without the values that a stranger may choose
@@ -153,12 +154,12 @@ _LONGEST = 2000
 def read_messages(messages: pl.Series, codes: pl.Series | None = None) -> pl.DataFrame:
     """The fields of each message. A code such as `BGP-5-ADJCHANGE` helps to tell its kind."""
     fields = on_distinct(pl.DataFrame({"message": messages.str.head(_LONGEST), "code": codes}), _read)
-    return fields.with_columns(messages.alias("message"))
+    return fields.with_columns_seq(messages.alias("message"))
 
 
 def _read(frame: pl.DataFrame) -> pl.DataFrame:
     words = pl.concat_str(pl.col("code").cast(pl.String).fill_null(""), _MESSAGE, separator=" ")
-    frame = frame.with_columns(words=words.str.to_lowercase().str.replace(_CHOSEN, "$1$2"))
+    frame = frame.with_columns_seq(words=words.str.to_lowercase().str.replace(_CHOSEN, "$1$2"))
     fields = by_case(frame, values_of(frame, _KIND), _READERS)
     category = pl.col("event.category").fill_null("host") if "event.category" in fields else pl.lit("host")
-    return fields.with_columns(category.alias("event.category"))
+    return fields.with_columns_seq(category.alias("event.category"))

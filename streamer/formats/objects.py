@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from streamer.formats.parsed import Reason, divide, refuse, stack
+from streamer.formats.parsed import Reason, refuse
+from streamer.frames import divide, stack
 
 MAX_DEPTH = 100
 _AT_ONCE = 1000  # lines; the reader holds a tree of them all
@@ -71,7 +72,7 @@ def _read_strictly(text: pl.Series, schema: dict[str, Any]) -> pl.DataFrame:
     parts = [
         text[start : start + _AT_ONCE].str.json_decode(pl.Struct(schema)) for start in range(0, len(text), _AT_ONCE)
     ]
-    return pl.concat(parts).struct.unnest().rechunk()
+    return pl.concat(parts).rechunk().struct.unnest()
 
 
 def _read_leniently(text: pl.Series, schema: dict[str, Any]) -> pl.DataFrame:

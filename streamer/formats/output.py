@@ -27,7 +27,7 @@ def json_objects(rows: pl.DataFrame) -> pl.Series:
             branch[last] = pl.col(column.name)
     if "@timestamp" in tree:
         tree["@timestamp"] = tree["@timestamp"].dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
-    encoded = rows.select(_struct(tree).struct.json_encode()).to_series()
+    encoded = rows.select_seq(_struct(tree).struct.json_encode()).to_series()
     if not any(0 < column.null_count() < rows.height for column in rows):
         return encoded
     # Inside a string every quote has a backslash before it, so these patterns see only keys.

@@ -16,12 +16,12 @@ def with_pairs(lines: pl.DataFrame, text: pl.Expr) -> pl.DataFrame:
 
     Strangers choose some values, and a user name such as `x srcip=192.0.2.1` must not name the source.
     """
-    pairs = lines.select(pairs=text).to_series()
+    pairs = lines.select_seq(pairs=text).to_series()
     rows = pairs.str.contains(r'="(?:[^"\\]|\\.)* [^ "=]+=').arg_true()
     if len(rows):
         hidden = [_STRING.sub(lambda value: value[0].replace(" ", _HIDDEN_SPACE), line) for line in pairs.gather(rows)]
         pairs = pairs.scatter(rows, hidden)
-    return lines.with_columns(pairs)
+    return lines.with_columns_seq(pairs)
 
 
 def word(*keys: str, text: pl.Expr = PAIRS) -> pl.Expr:

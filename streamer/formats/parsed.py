@@ -7,6 +7,7 @@ from enum import StrEnum
 import polars as pl
 
 from streamer.events import REQUIRED
+from streamer.frames import stack
 
 MAX_LINE_BYTES = 1 << 20
 
@@ -46,29 +47,7 @@ class Parsed:
         )
 
 
-def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """The frames one under the other, with nulls for the columns that some lack."""
-    filled = [frame for frame in frames if frame.height] or frames[:1]
-    return filled[0] if len(filled) == 1 else pl.concat(filled, how="diagonal")
-
-
-def in_order(frames: Sequence[pl.DataFrame], by: str = "row") -> pl.DataFrame:
-    frame = stack(frames)
-    return frame if frame[by].is_sorted() else frame.rechunk()[frame[by].arg_sort()]
-
-
-def divide(frame: pl.DataFrame, chosen: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The chosen rows and the others. Most batches are all of one kind, and then nothing is copied."""
-    count = chosen.sum()
-    if not count:
-        return frame.clear(), frame
-    if count == frame.height:
-        return frame, frame.clear()
-    chosen = chosen.fill_null(False)
-    return frame.filter(chosen), frame.filter(~chosen)
-
-
 def refuse(lines: pl.DataFrame, reason: Reason, detail: str | pl.Expr) -> pl.DataFrame:
     """The lines' rows, marked as rejects."""
     why = pl.lit(detail) if isinstance(detail, str) else detail
-    return lines.select("row", reason=pl.lit(reason.value), detail=why)
+    return lines.select_seq("row", reason=pl.lit(reason.value), detail=why)

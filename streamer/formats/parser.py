@@ -13,12 +13,12 @@ from streamer.events import TIME
 from streamer.formats import registry
 from streamer.formats.cleaning import clean
 from streamer.formats.envelopes import shippers
-from streamer.formats.fields import on_distinct, values_of
 from streamer.formats.kinds import JsonFormat, LineFormat, TableFormat
 from streamer.formats.lines import Lines
-from streamer.formats.parsed import MAX_LINE_BYTES, NO_EVENTS, NO_REJECTS, Parsed, Reason, divide, in_order, refuse
+from streamer.formats.parsed import MAX_LINE_BYTES, NO_EVENTS, NO_REJECTS, Parsed, Reason, refuse
 from streamer.formats.tables import HEADER_FIELD, Tables
 from streamer.formats.times import Calendar
+from streamer.frames import divide, dropped, in_order, on_distinct, take, values_of
 from streamer.masking import masked
 
 _ORIGINAL = pl.col("event.original")
@@ -61,7 +61,7 @@ class Parser:
 
     def parse(self, lines: pl.DataFrame) -> Parsed:
         """`lines` has `event.original`, `log.file.path`, `streamer.line` and, if known, `streamer.received`."""
-        texts = lines.select(text=_TEXT).with_row_index("row")
+        texts = lines.select_seq(text=_TEXT).with_row_index("row")
         long, texts = divide(texts, lines["event.original"].str.len_bytes() > MAX_LINE_BYTES)
         texts, refused = shippers.unwrap(texts, self._users_json)
         if long.height:
@@ -81,13 +81,13 @@ class Parser:
         if "malformed" in events:
             malformed, events = divide(events, events["malformed"].is_not_null())
             refused += [refuse(malformed, Reason.MALFORMED, pl.col("malformed"))] if malformed.height else []
-            events = events.drop("malformed")
+            events = dropped(events, "malformed")
         if events.is_empty():
             return NO_EVENTS, refused
-        lines = lines if events.height == lines.height else lines[events["row"]]
-        events = events.hstack(lines.select(*_PLACE[:1], pl.col("streamer.line").cast(pl.Int64), *_PLACE[2:]))
+        lines = lines if events.height == lines.height else take(lines, events["row"])
+        events = events.hstack(lines.select_seq(*_PLACE[:1], pl.col("streamer.line").cast(pl.Int64), *_PLACE[2:]))
         if "stamp" not in events:
-            events = events.with_columns(stamp=pl.lit(None, pl.String))
+            events = events.with_columns_seq(stamp=pl.lit(None, pl.String))
         received = self._received(events, lines, texts)
         stamps = [events["stamp"], *self._zones(events), *([] if received is None else [received])]
         times = self._calendar.read(pl.DataFrame(stamps))
@@ -102,7 +102,7 @@ class Parser:
             return NO_EVENTS, refused
         self._state["last_time"] = times.to_physical()[-1]
         kind = pl.col("event.kind").fill_null("event") if "event.kind" in events else pl.lit("event")
-        events = events.drop("row", "stamp").with_columns(times.alias("@timestamp"), kind.alias("event.kind"))
+        events = dropped(events, "row", "stamp").with_columns_seq(times.alias("@timestamp"), kind.alias("event.kind"))
         return clean(events), refused
 
     def _time_before(self) -> pl.Series:
@@ -143,8 +143,8 @@ class Parser:
         if not any(part.height for part in parts):
             return NO_REJECTS
         refused = in_order(parts)
-        rejects = lines[refused["row"]].select(_PLACE).hstack(refused.select("reason", "detail"))
+        rejects = lines[refused["row"]].select_seq(_PLACE).hstack(refused.select_seq("reason", "detail"))
         long = pl.col("reason") == Reason.TOO_LONG.value
         text = pl.when(long).then(_ORIGINAL.str.head(_KEPT_OF_A_LONG_LINE)).otherwise(_ORIGINAL)
-        rejects = rejects.with_columns(text, pl.col("streamer.line").cast(pl.Int64))
-        return rejects.with_columns(masked(_ORIGINAL)) if self._settings.mask_secrets else rejects
+        rejects = rejects.with_columns_seq(text, pl.col("streamer.line").cast(pl.Int64))
+        return rejects.with_columns_seq(masked(_ORIGINAL)) if self._settings.mask_secrets else rejects

@@ -6,8 +6,10 @@ byte matched. Splitting is faster still.
 
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
+_MOST_CUTS, _WORTH_A_CUT = 4, 2000  # rows
 ADDRESS = r"(?:\d{1,3}(?:\.\d{1,3}){3}|[\da-fA-F]{0,4}(?::[\da-fA-F]{0,4}){2,7}(?:(?:\.\d{1,3}){3})?)"
 _ASCII = {r"\d": "[0-9]", r"\w": "[0-9A-Za-z_]", r"\S": "[^ ]", r"\b": r"(?-u:\b)"}
 
@@ -25,6 +27,16 @@ def has(text: pl.Expr, pattern: str) -> pl.Expr:
 
 def holds(text: pl.Expr, literal: str) -> pl.Expr:
     return text.str.contains(literal, literal=True)
+
+
+def begins(text: pl.Expr, lowest: str, highest: str = "") -> pl.Expr:
+    """Whether the first character is this one, or in this range. That takes a tenth of the time of any pattern."""
+    return (text >= lowest) & (text < chr(ord(highest or lowest) + 1))
+
+
+def only(text: pl.Expr, condition: pl.Expr) -> pl.Expr:
+    """The text where the condition holds. The nulls in other rows cost a pattern nothing."""
+    return pl.when(condition).then(text)
 
 
 def grab(text: pl.Expr, *patterns: str) -> pl.Expr:
@@ -68,8 +80,21 @@ def before(text: pl.Expr, literal: str) -> pl.Expr:
 
 
 def without(text: pl.Expr, start: pl.Expr) -> pl.Expr:
-    """The text less its start, which may be null. Unlike `strip_prefix`, this copies nothing."""
+    """The text less its start, which may be null."""
     return text.str.slice(start.str.len_chars().fill_null(0))
+
+
+def past(text: pl.Series, start: pl.Series) -> pl.Series:
+    """`without` for long text. Polars copies nothing if it cuts all rows at one place, so common places go first."""
+    lengths = start.str.len_chars().fill_null(0)
+    if lengths.min() == lengths.max():
+        return text.str.slice(lengths[0]) if lengths.max() else text
+    counts = np.bincount(lengths.to_numpy())
+    common = np.flatnonzero(counts >= max(len(text) / _MOST_CUTS, _WORTH_A_CUT)).tolist()
+    whole, length = pl.col("text"), pl.col("length")
+    others = only(whole, pl.all_horizontal(True, *(length != place for place in common))).str.slice(length)
+    cuts = choose(*((length == place, whole.str.slice(place)) for place in common), otherwise=others)
+    return pl.DataFrame({"text": text, "length": lengths}).select_seq(cuts.alias(text.name)).to_series()
 
 
 def unless(text: pl.Expr, *placeholders: str) -> pl.Expr:

@@ -10,16 +10,19 @@ from typing import Any
 import polars as pl
 
 from streamer.formats.delimited import NOTHING, split
-from streamer.formats.fields import overlay, values_of
-from streamer.formats.kinds import TEXT, TableFormat
-from streamer.formats.parsed import Reason, divide, refuse, stack
-from streamer.formats.patterns import choose, grab, has, unless
+from streamer.formats.kinds import IS_OBJECT, TEXT, TableFormat
+from streamer.formats.parsed import Reason, refuse
+from streamer.formats.patterns import begins, choose, grab, has, only, unless
+from streamer.frames import divide, overlay, stack, values_of
 
 HEADER_FIELD = "@header"
 """As a vendor's field: the context, in JSON, with which another parser can read the row alone."""
 
 _NAME = r'"?[A-Za-z@_][\w@.()/#%-]*"?'
-_MAYBE_HEADER = has(TEXT, rf'^(?:#|sep=.$|[,;\t|" ]+$|(?:""|[,;\t| ])*{_NAME}(?:(?:""|[,;\t| ])+{_NAME})+[,;\t|" ]*$)')
+_NO_NUMBER = only(TEXT, ~begins(TEXT, "0", "9"))
+_MAYBE_HEADER = has(
+    _NO_NUMBER, rf'^(?:#|sep=.$|[,;\t|" ]+$|(?:""|[,;\t| ])*{_NAME}(?:(?:""|[,;\t| ])+{_NAME})+[,;\t|" ]*$)'
+)
 _NOT_DATA = has(TEXT, r'^(?:#|sep=.$|[,;\t|" ]+$)')
 _FIELDS_LINE = re.compile(r"#fields:?[\t ]|# ?", re.IGNORECASE)
 _SENTENCE = has(TEXT, r"^[{<%]|: |=")  # a line of another format, which may have just as many words as a row
@@ -66,7 +69,7 @@ class Tables:
             events, unfit = self._rows(header, table, section)
             if HEADER_FIELD in self._extra:
                 context = json.dumps({"header": text, "table": table})
-                events = events.with_columns(pl.lit(context).alias(f"vendor.{HEADER_FIELD}"))
+                events = events.with_columns_seq(pl.lit(context).alias(f"vendor.{HEADER_FIELD}"))
             read.append(events)
             if unfit.height:
                 unread = section.filter(pl.col("row").is_in(unfit["row"].implode()))
@@ -82,7 +85,7 @@ class Tables:
         headers = [text for text in lines["text"].gather(rows).unique() if self._header(text)]
         is_header = TEXT.is_in(pl.Series(headers, dtype=pl.String).implode())
         latest = {"header": pl.when(is_header).then(TEXT), "table": grab(TEXT, r"^#path\t(\w{1,64})$")}
-        marked = lines.with_columns(
+        marked = lines.with_columns_seq(
             *(
                 value.forward_fill().fill_null(pl.lit(self._state[name], pl.String)).alias(name)
                 for name, value in latest.items()
@@ -117,38 +120,40 @@ class Tables:
         # A row fits if the mark that is added to it lands after the last column, or after empty ones.
         spare = {f" spare {place}": place for place in range(len(names), header.width + 2)}
         is_zeek = header.separator == "\t" and names[0] == "ts"  # which does not quote
-        foreign = values_of(lines, _SENTENCE if header.separator == " " else TEXT.str.starts_with("{"))
+        foreign = values_of(lines, _SENTENCE if header.separator == " " else IS_OBJECT)
         nothing, text = () if header.tidy else NOTHING, lines["text"]
-        cells = split(text, header.separator, wanted | vendor | spare, nothing, quotes=not is_zeek, last=_END)
+        cells, quoted = split(text, header.separator, wanted | vendor | spare, nothing, quotes=not is_zeek, last=_END)
         fits = cells[f" spare {len(names)}"].eq_missing(_END)
         if not fits.all():
             fits = values_of(cells, pl.coalesce(*spare).eq_missing(_END))
         cells = pl.DataFrame([*(each for each in cells if each.name not in spare), lines["row"].alias(" row")])
         cells, misfits = divide(cells, fits & ~foreign)
-        cells = cells.with_columns(
+        cells = cells.with_columns_seq(
             unless(pl.nth(place).str.strip_chars(" "), "", *nothing)
             for place, column in enumerate(cells.get_columns()[:-1])
             if not header.tidy and _is_padded(column)
         )
-        spoilt = _grouped_digits(cells.select(pl.nth(range(len(wanted)))), text, header.separator)
+        spoilt = _grouped_digits(cells[:, : len(wanted)], header.separator, quoted)
         if header.separator == ";":
-            cells = cells.with_columns(_CELLS.str.replace(_DECIMAL_COMMA, "$1.$2"))
+            cells = cells.with_columns_seq(_CELLS.str.replace(_DECIMAL_COMMA, "$1.$2"))
         if table and "_path" in fields.inputs and "_path" not in cells:
-            cells = cells.with_columns(_path=pl.lit(table))
+            cells = cells.with_columns_seq(_path=pl.lit(table))
         known = {"streamer.format": pl.lit(header.format.name), "streamer.source": pl.lit(header.format.source)}
-        events = overlay(cells.select(*vendor, row=" row", **known), fields(cells))
+        events = overlay(cells.select_seq(*vendor, row=" row", **known), fields(cells))
         events = overlay(events, spoilt)
         detail = f"the header above it has {len(names)} columns, and this row has another number or an open quote"
-        return events, refuse(misfits.rename({" row": "row"}), Reason.MALFORMED, detail)
+        return events, refuse(misfits[" row"].to_frame("row"), Reason.MALFORMED, detail)
 
 
-def _grouped_digits(cells: pl.DataFrame, lines: pl.Series, separator: str) -> pl.DataFrame:
+def _grouped_digits(cells: pl.DataFrame, separator: str, quoted: bool) -> pl.DataFrame:
     """Marks as malformed the rows in which a spreadsheet has written 1500 as 1,500, or with semicolons as 1.500."""
-    if separator != ";" and not (separator == "," and lines.str.contains('"', literal=True).any()):
+    if separator != ";" and not (separator == "," and quoted):
         return pl.DataFrame()
     marks = ",. \u00a0\u202f" if separator == ";" else ","
     grouped = pl.any_horizontal(has(pl.all(), rf"^[1-9]\d{{0,2}}(?:[{marks}]\d{{3}}){{1,2}}$"))
-    return cells.select(malformed=choose((grouped, "a number seems to have a thousands separator; save it without")))
+    return cells.select_seq(
+        malformed=choose((grouped, "a number seems to have a thousands separator; save it without"))
+    )
 
 
 def _is_padded(cells: pl.Series) -> bool:

@@ -1,6 +1,5 @@
 """Turns time stamps into UTC, supplying the year and zone that many leave out."""
 
-import re
 import time
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache, reduce
@@ -13,14 +12,14 @@ import polars as pl
 
 from streamer.events import TIME
 from streamer.formats.dates import Hour, read_hour
-from streamer.formats.fields import factorise, run, values_of
-from streamer.formats.patterns import choose, cut, number
+from streamer.formats.patterns import choose
+from streamer.formats.stamps import SECOND, split_at_hour
+from streamer.frames import factorise, keep, take
 
-_SECOND = 1_000_000
-_HOUR = 3600 * _SECOND
+_HOUR = 3600 * SECOND
 _YEARS = range(1970, 2262)
 _NEW_YEAR_MONTHS = 10  # a step back by this many months is a step into the next year
-_CLOCKS_BACK = 15 * 60 * _SECOND  # in the hour that comes twice, a step back by this much starts its second pass
+_CLOCKS_BACK = 15 * 60 * SECOND  # in the hour that comes twice, a step back by this much starts its second pass
 _AHEAD = 24 * _HOUR  # a device's zone may be unknown, so a line is not from the future until it is this far ahead
 
 _EPOCH = pl.col("epoch")
@@ -30,21 +29,6 @@ _SINCE_1970 = choose(
     (_EPOCH.is_between(1e14, 9e15), _EPOCH),
     (_EPOCH.is_between(1e17, 9e18), _EPOCH / 1e3),
 )
-_STAMP, _REST, _SUFFIX = pl.col("stamp"), pl.col("rest"), pl.col("suffix")
-_MINUTES = pl.col("minutes").cast(pl.UInt8, strict=False).cast(pl.Int64)
-_SECONDS = number(_REST.str.head(_REST.str.len_bytes() - _SUFFIX.str.len_bytes()))
-_MICROS = pl.when(pl.col("minutes") < 60, pl.col("seconds") < 61).then(
-    pl.col("minutes") * (60 * _SECOND) + (pl.col("seconds") * _SECOND + 0.5).cast(pl.Int64, strict=False)
-)
-_WITH_FRACTION = re.compile(r"[^:]{1,30}:\d\d:\d\d\.(?P<fraction>\d{1,6})(?P<zone>|Z|[+-][\d:]{2,5})", re.ASCII)
-_RESPELLINGS = (
-    (r"^([0-9]{4})([0-9]{2})([0-9]{2})[Tt _-]?([0-9]{2})([0-9]{2})([0-9]{2})", "$1-$2-$3 $4:$5:$6"),
-    (r"^([^:]*/[0-9]{4}):", "$1 "),  # web servers
-    (r"^([^:]+)$", "${1}_00:00"),
-    (r"^([^:]+:[0-9]{2})([^:0-9]|$)", "${1}:00$2"),
-    (r"(:[0-9]{2}),", "$1."),
-)
-_RESPELT = reduce(lambda stamp, change: stamp.str.replace(*change), _RESPELLINGS, _STAMP)
 
 
 class Calendar:
@@ -57,33 +41,33 @@ class Calendar:
     def read(self, stamps: pl.DataFrame) -> pl.Series:
         """The time of each `stamp`, or null. Optional columns: its `zone`, and when it was `received`."""
         if "received" in stamps:
-            stamps = stamps.with_columns(pl.col("received").dt.epoch("us") // _HOUR * _HOUR)
-        seconds, fractions = _without_fractions(stamps["stamp"])
-        stamps = stamps.with_columns(seconds)
+            stamps = stamps.with_columns_seq(pl.col("received").dt.epoch("us") // _HOUR * _HOUR)
         changes = _changes(stamps)
         if changes.sum() > 0.7 * stamps.height:
             micros = self._read(stamps)
         else:
-            micros = self._read(stamps.filter(changes)).gather(changes.cum_sum() - 1)
-        return (micros if fractions is None else micros + fractions).cast(TIME)
+            micros = self._read(keep(stamps, changes)).gather(changes.cum_sum() - 1)
+        return micros.cast(TIME)
 
     def explain(self, stamps: pl.Series) -> pl.Series:
         """Why each of these cannot be read."""
-        hours = (read_hour(start or "", suffix or "", self._date_order) for start, suffix, _ in _cut(stamps).rows())
+        hours = (
+            read_hour(start or "", suffix or "", self._date_order) for start, suffix, _ in split_at_hour(stamps).rows()
+        )
         return pl.Series([hour if isinstance(hour, str) else "is no time from 1970 to 2261" for hour in hours])
 
     def _read(self, stamps: pl.DataFrame) -> pl.Series:
         epoch = stamps["stamp"].cast(pl.Float64, strict=False).alias("epoch")
         if epoch.null_count() == len(epoch):
             return self._read_written(stamps)
-        micros = epoch.to_frame().select(_SINCE_1970.round().cast(pl.Int64)).to_series()
+        micros = epoch.to_frame().select_seq(_SINCE_1970.round().cast(pl.Int64)).to_series()
         if micros.null_count() > stamps["stamp"].null_count():
             rows = micros.is_null().arg_true()
-            micros = micros.scatter(rows, self._read_written(stamps[rows]))
+            micros = micros.scatter(rows, self._read_written(take(stamps, rows)))
         return micros
 
     def _read_written(self, stamps: pl.DataFrame) -> pl.Series:
-        start, suffix, within = _cut(stamps["stamp"])
+        start, suffix, within = split_at_hour(stamps["stamp"])
         keys, places = factorise(pl.DataFrame([start, suffix, *(each for each in stamps if each.name != "stamp")]))
         first, repeat = self._hours(keys.to_dicts(), places.to_numpy())
         micros = first + within
@@ -118,7 +102,7 @@ class Calendar:
         if hour.year is not None or counted_year:
             return _hour_start(hour, counted_year or hour.year or 0, zone)
         limit = int(key.get("received") or time.time_ns() // 1000) + _AHEAD
-        latest = time.gmtime(limit // _SECOND).tm_year + 1
+        latest = time.gmtime(limit // SECOND).tm_year + 1
         starts = (_hour_start(hour, year, zone) for year in range(latest, latest - 6, -1))
         return next((start for start in starts if start[0] is not None and start[0] <= limit), (None, 0))
 
@@ -126,7 +110,7 @@ class Calendar:
         """Move the times that come after the clocks were set back."""
         rows = ((repeat > 0) & micros.is_not_null()).arg_true()
         times, shifts = micros.gather(rows).to_numpy(), repeat.gather(rows).to_numpy()
-        moved, times = times.copy(), times - times % _SECOND  # only some batches come with their fractions
+        moved = times.copy()
         for night in np.split(np.arange(len(times)), np.flatnonzero(np.abs(np.diff(times)) > 2 * _HOUR) + 1):
             if not len(night):
                 continue
@@ -138,35 +122,6 @@ class Calendar:
             moved[night] += shifts[night] * again
             self.state["repeated_hour"] = [int(highest[-1]), bool(again[-1])]
         return micros.scatter(rows, moved)
-
-
-def _without_fractions(stamps: pl.Series) -> tuple[pl.Series, pl.Series | None]:
-    """If all are laid out alike, the stamps in whole seconds, which a busy log repeats, and their microseconds."""
-    layout = _WITH_FRACTION.fullmatch(stamps[0] or "")
-    if not layout or stamps.has_nulls():
-        return stamps, None
-    (start, end), zone = layout.span("fraction"), layout["zone"]
-    alike = rf"^[ -9A-Za-z]{{{start - 7}}}:[0-9]{{2}}:[0-9]{{2}}\.[0-9]{{{end - start}}}{re.escape(zone)}$"
-    if not stamps.str.contains(alike).all():
-        return stamps, None
-    seconds = stamps.str.head(start - 1)
-    fractions = stamps.str.slice(start, end - start).cast(pl.Int64) * 10 ** (6 - end + start)
-    return seconds + zone if zone else seconds, fractions
-
-
-def _cut(stamps: pl.Series) -> pl.DataFrame:
-    """What precedes each stamp's minutes, what follows its seconds, and the microseconds into the hour."""
-
-    def usual(stamps: pl.Series) -> pl.DataFrame:
-        query = stamps.to_frame("stamp").lazy().select(cut(_STAMP, ":", "start", "minutes", "rest")).unnest("stamp")
-        query = query.with_columns(suffix=_REST.str.strip_chars_start("0123456789:.,"))
-        return run(query.with_columns(minutes=_MINUTES, seconds=_SECONDS).select("start", _SUFFIX, micros=_MICROS))
-
-    parts = usual(stamps)
-    if parts["micros"].null_count() == stamps.null_count():
-        return parts
-    rows = parts["micros"].is_null().arg_true()
-    return usual(stamps.clone().scatter(rows, values_of(stamps.gather(rows).to_frame("stamp"), _RESPELT)))
 
 
 def _changes(frame: pl.DataFrame) -> pl.Series:
@@ -185,7 +140,7 @@ def _hour_start(hour: Hour, year: int, zone: str) -> tuple[int | None, int]:
     if year not in _YEARS:
         return None, 0
     first, second = int(local.timestamp()), int(local.replace(fold=1).timestamp())
-    return first * _SECOND, max(second - first, 0) * _SECOND
+    return first * SECOND, max(second - first, 0) * SECOND
 
 
 def better_stamp(own: pl.Expr) -> pl.Expr:

@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 from streamer.config import Settings
 from streamer.errors import SettingsError
 from streamer.events import TIME
-from streamer.files.batches import split_lines
+from streamer.files.batches import as_utf8, split_lines
 from streamer.formats import Parsed, Parser, Reason
 from streamer.formats.parsed import NO_EVENTS, REJECT
 from streamer.kafka import batches, topics
@@ -101,7 +101,7 @@ class LogReader:
         stamps = read.timestamps
         received = pl.Series(RECEIVED, np.where((stamps > 0) & (stamps <= now // 1000), stamps * 1000, now)).cast(TIME)
         paths = pl.Series(_PATH, map(topics.label, partitions), pl.String).gather(read.sources)
-        lines = pl.DataFrame([split_lines(read.text).alias(_TEXT), paths, received]).with_row_index(_LINE)
+        lines = pl.DataFrame([split_lines(as_utf8(read.text)).alias(_TEXT), paths, received]).with_row_index(_LINE)
 
         alike: dict[tuple[Header, str], list[tuple[_Place, Array]]] = defaultdict(list)
         for (source, header), rows in read.groups.items():

@@ -32,7 +32,7 @@ class Tally:
         if len(parsed.events):
             self.formats += _counts(parsed.events["streamer.format"])
             time = pl.col("@timestamp")
-            first, last = parsed.events.select(first=time.min(), last=time.max()).row(0)
+            first, last = parsed.events.select_seq(first=time.min(), last=time.max()).row(0)
             self.first, self.last = min(self.first or first, first), max(self.last or last, last)
 
 

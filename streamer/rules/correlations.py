@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sigma import correlations as sigma
 
 from streamer.events import FIELDS
+from streamer.frames import take
 from streamer.masking import masked
 from streamer.rules import windows
 from streamer.rules.conditions import COMPARISONS
@@ -105,12 +106,12 @@ class Correlation:
             for back in range(_EVIDENCE_LINES, 0, -1)
         ]
         found = pl.DataFrame({"row": new["row"].gather(arrivals[hits] - known), "observed": observed[hits]})
-        found = found.with_columns(
+        found = found.with_columns_seq(
             pl.col("observed").cast(pl.Float64),
             group=touched["group"].gather(hits),
             evidence=pl.concat_list(earlier).list.drop_nulls(),
         )
-        return found.select("row", "observed", "evidence", detail=self._detail).unique(
+        return found.select_seq("row", "observed", "evidence", detail=self._detail).unique(
             "row", keep="last", maintain_order=True
         )
 
@@ -124,7 +125,7 @@ class Correlation:
             columns = sorted({*step.columns, _REPEATS, "event.original"})
             counts_values = self.kind == Kind.VALUE_COUNT
             measure = step.measured[0].value if step.measured and not counts_values else pl.lit(0.0)
-            part = completed(events, columns)[columns][rows].select(
+            part = take(completed(events, columns)[columns], pl.Series(rows)).select_seq(
                 time=pl.Series(clock[rows]),
                 group=_joined(step.group_by),
                 step=pl.lit(number, pl.Int64),
@@ -211,7 +212,7 @@ def _joined(fields: Sequence[Field]) -> pl.Expr:
 
 def _keyed(records: pl.DataFrame) -> pl.DataFrame:
     """The hash is never saved, since it differs between versions of Polars."""
-    return records.with_columns(key=pl.col("group").hash())
+    return records.with_columns_seq(key=pl.col("group").hash())
 
 
 def _evaluate(node: Any, seen: dict[str, NDArray[np.bool_]]) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from streamer.events import column
+from streamer.frames import keep, values_of
 from streamer.rules.addresses import numbers
 from streamer.rules.conditions import Test, View, contains_any, merged
 from streamer.rules.taxonomy import LogSource
@@ -53,25 +54,26 @@ class Matcher:
         screened = [view for view in self._screens if not self._views[view].field.columns.isdisjoint(present)]
         if present.isdisjoint(self._source_columns) or not (screened or self._without_clues):
             return
-        own = completed(events, self._source_columns).select(self._source.rows).to_series()
+        own = completed(events, self._source_columns).select_seq(self._source.rows).to_series()
         if not own.any():
             return
-        frame = completed(events, self._columns)[self._columns].with_row_index(_ROW).filter(own)
-        frame = frame.with_columns(self._values[view] for view in screened)
+        frame = completed(events, self._columns)[self._columns].with_row_index(_ROW)
+        frame = frame if own.all(ignore_nulls=False) else keep(frame, own)
+        frame = frame.with_columns_seq(self._values[view] for view in screened)
         if not self._without_clues:
-            frame = frame.filter(pl.any_horizontal(self._screens[view] for view in screened))
+            frame = keep(frame, values_of(frame, pl.any_horizontal(self._screens[view] for view in screened)))
             if frame.is_empty():
                 return
         running = self._worth_running(frame, screened)
         if not running:
             return
         views = {view for number in running for view in self._detections[number].views}
-        frame = frame.with_columns(self._values[view] for view in views.difference(screened))
+        frame = frame.with_columns_seq(self._values[view] for view in views.difference(screened))
         if addresses := [view for view in views if self._views[view].form == "address"]:
-            frame = frame.with_columns(numbers(frame[view]) for view in addresses)
+            frame = frame.with_columns_seq(numbers(frame[view]) for view in addresses)
         rows = frame[_ROW].to_numpy().astype(np.int64)
         # The row numbers give a constant result the length of the frame.
-        for number, holds in zip(running, frame.select(*(self._holds[n] for n in running), _ROW), strict=False):
+        for number, holds in zip(running, frame.select_seq(*(self._holds[n] for n in running), _ROW), strict=False):
             if holds.any():
                 yield self._detections[number], rows[holds.arg_true().to_numpy()]
 
@@ -79,7 +81,7 @@ class Matcher:
         if len(self._detections) <= _FEW_RULES:
             return list(range(len(self._detections)))
         running = set(self._without_clues)
-        found = frame.select(self._finders[view] for view in screened).row(0) if screened else ()
+        found = frame.select_seq(self._finders[view] for view in screened).row(0) if screened else ()
         for view, clues in zip(screened, found, strict=True):
             for clue in ["", *clues]:
                 running.update(self._by_clue[view].get(clue, ()))
@@ -89,7 +91,7 @@ class Matcher:
 def completed(events: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     """The batch, with nulls for those of these columns that it lacks."""
     missing = sorted(set(names).difference(events.columns))
-    return events.with_columns(column(events, name) for name in missing) if missing else events
+    return events.with_columns_seq(column(events, name) for name in missing) if missing else events
 
 
 def _screen(view: pl.Expr, clues: frozenset[str | int]) -> pl.Expr:

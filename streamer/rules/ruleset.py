@@ -93,7 +93,7 @@ class SigmaRules:
         }
         if single := {self._reporting[rule]: rows for rule, rows in matches.items() if rule in self._reporting}:
             numbers = np.repeat(list(single), [len(rows) for rows in single.values()])
-            yield self._described[numbers].with_columns(row=np.concatenate(list(single.values())))
+            yield self._described[numbers].with_columns_seq(row=np.concatenate(list(single.values())))
         for rule, correlation in self._correlations.items():
             memory = self._memories[rule]
             memory.since = int(clock[0]) if memory.since is None else memory.since
@@ -103,7 +103,7 @@ class SigmaRules:
             matches[rule] = np.sort(found["row"].to_numpy())
             if rule in self._reporting:
                 described = self._described[np.full(found.height, self._reporting[rule])]
-                yield described.with_columns(*found.drop("detail"), pl.col("summary") + found["detail"])
+                yield described.with_columns_seq(*found.drop("detail"), pl.col("summary") + found["detail"])
 
     def snapshot(self) -> dict[str, Any]:
         return {rule.fingerprint: memory.snapshot() for rule, memory in self._memories.items()}
@@ -159,7 +159,7 @@ class RuleSet:
             return _NO_HITS
         hits = list(self._sigma.match(events, clock))
         for listed, found in indicators.match(self._lists, events):
-            found = found.with_columns(detector=pl.lit("indicator"), subject=pl.lit(listed.name), observed=1.0)
+            found = found.with_columns_seq(detector=pl.lit("indicator"), subject=pl.lit(listed.name), observed=1.0)
             hits.append(pl.concat([_NO_HITS, found], how="diagonal_relaxed"))
         if not hits:
             return _NO_HITS

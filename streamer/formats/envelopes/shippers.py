@@ -2,12 +2,11 @@
 
 import polars as pl
 
-from streamer.formats.fields import values_of
-from streamer.formats.kinds import TEXT
+from streamer.formats.kinds import IS_OBJECT, TEXT
 from streamer.formats.objects import decode
-from streamer.formats.parsed import divide, in_order
 from streamer.formats.patterns import choose, grab, has, holds
 from streamer.formats.vendors.ecs import ALREADY_PARSED
+from streamer.frames import divide, dropped, in_order, take, values_of
 
 _HAS_MESSAGE = holds(TEXT, '"message"') | holds(TEXT, '"MESSAGE"') | has(TEXT, '"log" ?: ?"')
 _IS_EVENT = holds(TEXT, '"event_type"') | ALREADY_PARSED
@@ -28,15 +27,15 @@ _UNWRAPPED = {
 
 def unwrap(lines: pl.DataFrame, taken: pl.Expr) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     """The lines with the inner `text` and the `shipped_` columns, and the rejects. `taken` lines stay whole."""
-    objects = lines["text"].str.starts_with("{")
+    objects = values_of(lines, IS_OBJECT)
     if not objects.any():
         return lines, []
     rows = objects.arg_true()
     for wanted in (_HAS_MESSAGE, ~(_IS_EVENT | taken)):
-        rows = rows.filter(values_of(lines[rows].with_columns(content=TEXT), wanted))
+        rows = rows.filter(values_of(take(lines, rows).with_columns_seq(content=TEXT), wanted))
         if rows.is_empty():
             return lines, []
-    wrapped, others = divide(lines.with_columns(content=TEXT), (objects & False).scatter(rows, True))
+    wrapped, others = divide(lines.with_columns_seq(content=TEXT), (objects & False).scatter(rows, True))
     wrapped, values, rejects = decode(wrapped, [tuple(key.split(".")) for key in _KEYS])
-    wrapped = wrapped.hstack(values.select(**_UNWRAPPED)).with_columns(text=pl.coalesce("line", TEXT))
-    return in_order([wrapped.drop("line"), others]).drop("content"), rejects
+    wrapped = wrapped.hstack(values.select_seq(**_UNWRAPPED)).with_columns_seq(text=pl.coalesce("line", TEXT))
+    return dropped(in_order([dropped(wrapped, "line"), others]), "content"), rejects

@@ -3,17 +3,29 @@
 import polars as pl
 
 from streamer.formats.dates import STAMP
-from streamer.formats.fields import on_distinct, values_of
-from streamer.formats.kinds import BODY, CONTENT, TEXT
-from streamer.formats.parsed import divide, stack
-from streamer.formats.patterns import ascii_only, choose, grab, has, match, piece, pieces, unless, without
+from streamer.formats.kinds import BODY, CONTENT, IS_OBJECT, TEXT
+from streamer.formats.patterns import (
+    ascii_only,
+    begins,
+    choose,
+    grab,
+    has,
+    match,
+    only,
+    past,
+    piece,
+    pieces,
+    unless,
+    without,
+)
+from streamer.frames import divide, dropped, on_distinct, stack, values_of
 
 _REST, _HEAD = pl.col("rest"), pl.col("head")
 
 
-_FRAME = match(TEXT, r"^(?:\d{1,7} )?<\d{1,3}> ?")  # an octet count and the priority
+_FRAME = match(only(TEXT, begins(TEXT, "0", "<")), r"^(?:\d{1,7} )?<\d{1,3}> ?")  # an octet count and the priority
 _SEVERITY = piece(pl.col("frame"), "<", 1).str.strip_chars_end("> ").cast(pl.Int32) % 8
-_IS_5424 = has(_REST, r"^1 (?:\d{4}-\d\d-\d\dT\S+|-) \S+ \S+ \S+ \S+(?: |$)")
+_IS_5424 = has(only(_REST, begins(_REST, "1")), r"^1 (?:\d{4}-\d\d-\d\dT\S+|-) \S+ \S+ \S+ \S+(?: |$)")
 
 _HOST = r"(?:[\w<][\w.:>-]*[\w.>]|\w)"
 _LEVEL = r"(?:<?(?:kern|user|daemon|auth|authpriv|syslog|cron|local\d)\.[a-z]+>? +)"  # BusyBox and some relays
@@ -34,6 +46,7 @@ _PARAMETERS = r'^(?:-(?: |$)|(?:\[[^ ="\]]+(?: [^ ="\]]+="(?:[^"\\]|\\.)*")*\])+
 _HEADER_5424 = ("version", "stamp", "host", "program", "pid", "message_id")
 _NO_ENVELOPE = {**dict.fromkeys(_HEADER_5424[1:], pl.lit(None, pl.String)), "body": TEXT, "content": TEXT}
 _REPEATED = r"^ ?message repeated (\d{1,9}) times: \[ ?"
+_IS_FOLDED = has(only(CONTENT, begins(CONTENT, "m") | begins(CONTENT, " ")), _REPEATED)
 
 
 def open_envelopes(lines: pl.DataFrame) -> pl.DataFrame:
@@ -41,45 +54,43 @@ def open_envelopes(lines: pl.DataFrame) -> pl.DataFrame:
 
     The lines may change their order.
     """
-    objects, lines = divide(lines, lines["text"].str.starts_with("{"))
-    parts = [objects.with_columns(**_NO_ENVELOPE)] if objects.height else []
+    objects, lines = divide(lines, values_of(lines, IS_OBJECT))
+    parts = [objects.with_columns_seq(**_NO_ENVELOPE)] if objects.height else []
     if lines.height:
-        lines = lines.with_columns(frame=_FRAME, rest=TEXT)
+        lines = lines.with_columns_seq(frame=_FRAME, rest=TEXT)
         if lines["frame"].null_count() < lines.height:
-            lines = lines.with_columns(rest=without(TEXT, pl.col("frame")), severity=_SEVERITY)
+            lines = lines.with_columns_seq(rest=past(lines["text"], lines["frame"]), severity=_SEVERITY)
         new, old = divide(lines, values_of(lines, _IS_5424))
         opened = stack([opener(part) for opener, part in ((_open_5424, new), (_open_3164, old)) if part.height])
-        parts.append(_unfold_repeats(opened.drop("frame", "rest")))
+        parts.append(_unfold_repeats(dropped(opened, "frame", "rest")))
     return stack(parts)
 
 
 def _open_3164(lines: pl.DataFrame) -> pl.DataFrame:
-    lines = lines.with_columns(stamp=match(_REST, f"^{STAMP}"), message_id=pl.lit(None, pl.String))
-    lines = lines.with_columns(rest=without(_REST, pl.col("stamp")))
-    lines = lines.with_columns(head=_HOST_AND_TAG)
-    lines = lines.hstack(on_distinct(lines["head"], lambda heads: heads.select(**_HEAD_PARTS)))
-    return lines.with_columns(body=without(_REST, pl.col("before_tag")), content=without(_REST, pl.col("head"))).drop(
-        "head", "before_tag"
-    )
+    lines = lines.with_columns_seq(stamp=match(_REST, f"^{STAMP}"), message_id=pl.lit(None, pl.String))
+    lines = lines.with_columns_seq(rest=past(lines["rest"], lines["stamp"]))
+    lines, rest = lines.with_columns_seq(head=_HOST_AND_TAG), lines["rest"]
+    lines = lines.hstack(on_distinct(lines["head"], lambda heads: heads.select_seq(**_HEAD_PARTS)))
+    lines = lines.with_columns_seq(body=past(rest, lines["before_tag"]), content=past(rest, lines["head"]))
+    return dropped(lines, "head", "before_tag")
 
 
 def _open_5424(lines: pl.DataFrame) -> pl.DataFrame:
-    lines = lines.with_columns(pieces(_REST, " ", *_HEADER_5424).alias("parts")).unnest("parts")
+    lines = lines.with_columns_seq(pieces(_REST, " ", *_HEADER_5424).alias("parts")).unnest("parts")
     length = pl.sum_horizontal(pl.col(_HEADER_5424).str.len_chars()) + len(_HEADER_5424)
-    lines = lines.with_columns(unless(pl.col(_HEADER_5424[1:]), "-"), body=_REST.str.slice(length))
-    lines = lines.with_columns(parameters=match(choose((~BODY.str.starts_with("[junos@"), BODY)), _PARAMETERS))
-    lines = lines.with_columns(body=without(BODY, pl.col("parameters")))
-    return lines.with_columns(content=BODY).drop("version", "parameters")
+    lines = lines.with_columns_seq(unless(pl.col(_HEADER_5424[1:]), "-"), body=_REST.str.slice(length))
+    lines = lines.with_columns_seq(parameters=match(choose((~BODY.str.starts_with("[junos@"), BODY)), _PARAMETERS))
+    lines = lines.with_columns_seq(body=without(BODY, pl.col("parameters")))
+    return dropped(lines.with_columns_seq(content=BODY), "version", "parameters")
 
 
 def _unfold_repeats(lines: pl.DataFrame) -> pl.DataFrame:
     """rsyslog writes `message repeated 3 times: [ the message]`."""
-    folded = has(CONTENT, _REPEATED)
-    if not values_of(lines, folded).any():
+    if not values_of(lines, _IS_FOLDED).any():
         return lines
     inner = CONTENT.str.replace(ascii_only(_REPEATED), "").str.strip_suffix("]")
-    return lines.with_columns(
+    return lines.with_columns_seq(
         repeats=grab(CONTENT, _REPEATED).cast(pl.Int32),
-        body=choose((folded, BODY.str.strip_suffix(CONTENT) + inner), otherwise=BODY),
-        content=choose((folded, inner), otherwise=CONTENT),
+        body=choose((_IS_FOLDED, BODY.str.strip_suffix(CONTENT) + inner), otherwise=BODY),
+        content=choose((_IS_FOLDED, inner), otherwise=CONTENT),
     )

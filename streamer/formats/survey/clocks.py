@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from streamer.formats.parsed import stack
+from streamer.frames import stack
 
 TOLERANCE = 120.0  # seconds; queues and flow timeouts explain less
 _KEPT = 50_000

@@ -9,9 +9,10 @@ import polars as pl
 from streamer.config import Settings
 from streamer.events import column
 from streamer.formats.envelopes.syslog import open_envelopes
-from streamer.formats.parsed import Parsed, stack
+from streamer.formats.parsed import Parsed
 from streamer.formats.survey.clocks import Clocks
 from streamer.formats.survey.networks import SAMPLE, undeclared_networks
+from streamer.frames import stack
 
 _MOST_DEVICES = 1000
 _OTHERS = "(other devices)"

@@ -4,11 +4,12 @@ import polars as pl
 
 from streamer.formats.connections import DENIED, denies, replied, transport
 from streamer.formats.dates import STAMP
-from streamer.formats.fields import Fields, on_distinct, overlay, values_of
+from streamer.formats.fields import Fields
 from streamer.formats.kinds import CONTENT, LineFormat
 from streamer.formats.pairs import PAIRS, word
 from streamer.formats.patterns import choose, cut, grab, has, holds, lookup, match, nanoseconds, number, without
 from streamer.formats.times import better_stamp
+from streamer.frames import dropped, on_distinct, overlay, values_of
 
 _VERSION = rf"^(?:(?:(?:<\d+>)?{STAMP} )?(?:\S+ )?CEF: ?)?[01]\|"  # a relay may leave the sender's header in
 _ESCAPED_BAR = "\x1f"
@@ -139,16 +140,16 @@ _EXTENSION_TEXT = " " + without(CONTENT, _HEADER_TEXT)
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    lines = lines.select("stamp", CONTENT, header=_HEADER_TEXT)
-    pairs = lines.select("stamp", pairs=" " + without(CONTENT, pl.col("header")))
+    lines = lines.select_seq("stamp", CONTENT, header=_HEADER_TEXT)
+    pairs = lines.select_seq("stamp", pairs=" " + without(CONTENT, pl.col("header")))
     headers = lines["header"].str.replace_all(r"\|", _ESCAPED_BAR, literal=True)
     events = on_distinct(headers, _HEADER)
     name = events["message"].alias("name")
-    events = overlay(events, _EXTENSION(pairs.hstack(events.select("event.module"))))
+    events = overlay(events, _EXTENSION(pairs.hstack(events.select_seq("event.module"))))
     if values_of(pairs, has(PAIRS, _RARE)).any():
-        events = overlay(events, _RARE_FIELDS(events.hstack(pairs.select(PAIRS))))
+        events = overlay(events, _RARE_FIELDS(events.hstack(pairs.select_seq(PAIRS))))
     meaning = _MEANING(events.hstack([name]))
-    return events.with_columns(meaning.get_columns()).drop("event.reason")
+    return dropped(events.with_columns_seq(meaning.get_columns()), "event.reason")
 
 
 LINES = LineFormat(

@@ -3,7 +3,7 @@
 import polars as pl
 
 from streamer.formats.connections import ALERT, FROM_SERVER, NETWORK, TRANSPORT, port, transport
-from streamer.formats.fields import Fields, Read, Stage, by_case, overlay
+from streamer.formats.fields import Fields, Stage, by_case
 from streamer.formats.kinds import BODY, LineFormat
 from streamer.formats.messages import read_messages
 from streamer.formats.patterns import (
@@ -22,6 +22,7 @@ from streamer.formats.patterns import (
 )
 from streamer.formats.vendors import cisco_firepower
 from streamer.formats.vendors.cisco_header import PREFIX, read_header
+from streamer.frames import Read, dropped, overlay
 
 _MESSAGE, _CATEGORY = pl.col("message"), pl.col("event.category")
 _TEXT = pl.col("plain")
@@ -237,7 +238,7 @@ def _other(events: pl.DataFrame) -> pl.DataFrame:
     traffic, own = _ANY_WORDING(events), read_messages(events["message"])
     plain = own["event.category"] == "host"
     category = traffic["event.category"].zip_with(plain, own["event.category"]).fill_null("host")
-    return overlay(overlay(traffic, own), _PEER(events)).with_columns(
+    return overlay(overlay(traffic, own), _PEER(events)).with_columns_seq(
         category, *(pl.when(plain).then(name) for name in _ABOUT_TRAFFIC)
     )
 
@@ -255,7 +256,7 @@ _SIGNATURE = Fields(
 
 
 def _signature(events: pl.DataFrame) -> pl.DataFrame:
-    return overlay(_ANY_WORDING(events).drop("streamer.phase"), _SIGNATURE(events))
+    return overlay(dropped(_ANY_WORDING(events), "streamer.phase"), _SIGNATURE(events))
 
 
 _IDS: list[tuple[Read, list[int]]] = [
@@ -274,8 +275,8 @@ _READERS: dict[str | None, Read] = {str(code): read for read, codes in _IDS for 
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    events = read_header(lines).drop("event.reason")
-    return overlay(events, by_case(events.select("message", "event.code"), events["event.code"], _READERS))
+    events = dropped(read_header(lines), "event.reason")
+    return overlay(events, by_case(events.select_seq("message", "event.code"), events["event.code"], _READERS))
 
 
 LINES = LineFormat(

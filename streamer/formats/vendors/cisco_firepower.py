@@ -85,7 +85,7 @@ FINDING = Fields(
 
 def _read_uncoded(lines: pl.DataFrame) -> pl.DataFrame:
     code = choose((holds(CONTENT, "ConnectType: Start"), "430002"), otherwise="430003")
-    return SESSION(lines.select(code.alias("event.code"), message=CONTENT))
+    return SESSION(lines.select_seq(code.alias("event.code"), message=CONTENT))
 
 
 # Before version 6.3 a connection's message had no id.

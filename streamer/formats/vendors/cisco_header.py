@@ -3,10 +3,11 @@
 import polars as pl
 
 from streamer.formats.dates import STAMP, ZONES
-from streamer.formats.fields import Fields, on_distinct, overlay
+from streamer.formats.fields import Fields
 from streamer.formats.kinds import BODY
 from streamer.formats.patterns import choose, grab, has, holds, match, without
 from streamer.formats.times import better_stamp
+from streamer.frames import on_distinct, overlay
 
 _NODE = r"(?:\S+ )?(?:RP|LC|SP|DRP|\d+)/[\w/]+:"
 _TIME = rf"[*.]?{STAMP}(?: [A-Za-z]{{2,6}}(?:[+-]\d\d?)?)? ?:? +"
@@ -43,11 +44,11 @@ _MNEMONIC = match(pl.col("coded"), r"^[\w-]+ ?:? *")
 
 def read_header(lines: pl.DataFrame) -> pl.DataFrame:
     """The fields before the `message`. `event.reason` is the whole code, such as LINK-3-UPDOWN."""
-    parts = lines.select("stamp", "host", BODY, sign=BODY.str.find("%[^$]"))
-    parts = parts.select(
+    parts = lines.select_seq("stamp", "host", BODY, sign=BODY.str.find("%[^$]"))
+    parts = parts.select_seq(
         "stamp", "host", prefix=BODY.str.head(pl.col("sign")), coded=BODY.str.slice(pl.col("sign") + 1)
     )
-    parts = parts.with_columns(mnemonic=_MNEMONIC)
+    parts = parts.with_columns_seq(mnemonic=_MNEMONIC)
     events = on_distinct(parts["mnemonic"], _OF_CODE)
-    events = events.hstack(parts.select(message=without(pl.col("coded"), pl.col("mnemonic"))))
+    events = events.hstack(parts.select_seq(message=without(pl.col("coded"), pl.col("mnemonic"))))
     return overlay(events, _OF_PREFIX(parts)) if (parts["prefix"] != "").any() else events

@@ -3,11 +3,12 @@
 import polars as pl
 
 from streamer.formats.connections import ALERT, NETWORK, STATELESS, denies, endpoint, transport
-from streamer.formats.fields import Fields, Read, by_case, overlay, typed, values_of
+from streamer.formats.fields import Fields, by_case, typed
 from streamer.formats.kinds import BODY, LineFormat
 from streamer.formats.messages import read_messages
 from streamer.formats.patterns import ADDRESS, choose, grab, groups, has, holds, match
 from streamer.formats.vendors.cisco_header import PREFIX, read_header
+from streamer.frames import Read, overlay, values_of
 
 _CODE, _TEXT = pl.col("event.reason"), pl.col("message")
 
@@ -111,7 +112,7 @@ def _own_message(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    events = read_header(lines).with_columns(_REPEATS)
+    events = read_header(lines).with_columns_seq(_REPEATS)
     readers: dict[str | None, Read] = {
         "list": _ACCESS_LIST,
         "nexus": _NEXUS_ACCESS_LIST,

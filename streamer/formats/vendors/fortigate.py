@@ -3,10 +3,11 @@
 import polars as pl
 
 from streamer.formats.connections import GRAVITY, NETWORK, denies, replied, transport
-from streamer.formats.fields import Fields, Read, Stage, by_case, values_of
+from streamer.formats.fields import Fields, Stage, by_case
 from streamer.formats.kinds import BODY, LineFormat
 from streamer.formats.pairs import PAIRS, phrase, with_pairs, word
 from streamer.formats.patterns import ADDRESS, choose, grab, has, holds, lookup, nanoseconds, unless
+from streamer.frames import Read, values_of
 
 _ACTION, _SUBTYPE, _WORDS = pl.col("event.action"), pl.col("subtype"), pl.col("words")
 _LEVELS = ("emergency", "alert", "critical", "error", "warning", "notice", "information", "debug")
@@ -140,10 +141,10 @@ def _read(lines: pl.DataFrame) -> pl.DataFrame:
     if values_of(lines, _WITH_COMMAS).any():
         spaced = text.str.replace_all(r'(=(?:"(?:[^"\\]|\\.)*"|[^",]*)),', "$1 ")
         text = choose((_WITH_COMMAS, spaced), otherwise=text)
-    lines = with_pairs(lines, text).select("pairs")
+    lines = with_pairs(lines, text).select_seq("pairs")
     events = by_case(lines, values_of(lines, _TYPE), _READERS)
     if events["stamp"].has_nulls():  # before FortiOS 5.6
-        events = events.with_columns(events["stamp"].fill_null(values_of(lines, _CLOCK)))
+        events = events.with_columns_seq(events["stamp"].fill_null(values_of(lines, _CLOCK)))
     return events
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from streamer.formats.connections import denies, icmp_reply, packet, transport
-from streamer.formats.fields import Fields, on_distinct
+from streamer.formats.fields import Fields, Repetitive
 from streamer.formats.kinds import BODY, PROGRAM, LineFormat
 from streamer.formats.pairs import phrase
 from streamer.formats.patterns import (
@@ -15,10 +15,12 @@ from streamer.formats.patterns import (
     holds,
     lookup,
     match,
+    only,
     pieces,
     unless,
     without,
 )
+from streamer.frames import on_distinct
 
 _PREFIX, _FLAGS = pl.col("prefix"), pl.col("flags")
 
@@ -38,13 +40,13 @@ _OF_PACKET = Fields(
     pieces(pl.col("packet"), " ", "from", "to", "length"),
     {"flags": after(pl.col("packet"), " PROTO=")},
     pieces(_FLAGS, " ", "protocol", "first", "second"),
+    Repetitive({"network.transport": transport(pl.col("protocol"))}),
     {
         "source.ip": "from",
         "destination.ip": pl.col("to").str.strip_prefix("DST="),
         "source.bytes": pl.col("length").str.strip_prefix("LEN="),
         "source.port": pl.col("first").str.strip_prefix("SPT="),
         "destination.port": pl.col("second").str.strip_prefix("DPT="),
-        "network.transport": transport(pl.col("protocol")),
         "malformed": choose((pl.col("protocol").is_null(), "the packet's line ends before PROTO=")),
     },
     *packet(
@@ -57,18 +59,21 @@ _OF_PACKET = Fields(
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    parts = lines.select(start=before(BODY, "IN=")).with_columns(before=match(pl.col("start"), _BEFORE_PREFIX))
-    prefixes = parts.select(prefix=without(pl.col("start"), pl.col("before"))).to_series()
+    parts = lines.select_seq(start=before(BODY, "IN=")).with_columns_seq(before=match(pl.col("start"), _BEFORE_PREFIX))
+    prefixes = parts.select_seq(prefix=without(pl.col("start"), pl.col("before"))).to_series()
     fields = _OF_PACKET(lines).hstack(on_distinct(prefixes, _OF_PREFIX))
     if parts["before"].str.contains("/", literal=True).any():
         stamp = match(pl.col("before"), _PROXMOX_STAMP).str.replace(":", " ", literal=True)
-        fields = fields.hstack(parts.select(stamp=stamp))
+        fields = fields.hstack(parts.select_seq(stamp=stamp))
     return fields
 
 
 # Another daemon's message may quote a stranger, who could spell out a packet.
 _FROM_KERNEL = pl.col("pid").is_null() | PROGRAM.is_in(["kernel", "ulogd", "ulogd2"])
-_STARTS_RIGHT = has(BODY, r'^[^=%{"]*(?:DESCR="[^"]*" )?IN=\S* ') | ((PROGRAM == "kernel") & holds(BODY, " IN="))
+_IS_KERNEL = PROGRAM.eq_missing("kernel")
+_STARTS_RIGHT = pl.coalesce(
+    holds(only(BODY, _IS_KERNEL), "IN="), has(only(BODY, ~_IS_KERNEL), r'^[^=%{"]*(?:DESCR="[^"]*" )?IN=\S* ')
+)
 
 LINES = LineFormat(
     "iptables", "firewall", _FROM_KERNEL & _STARTS_RIGHT, _read, lambda key: phrase(key, text=" " + BODY), hint=" SRC="

@@ -3,11 +3,12 @@
 import polars as pl
 
 from streamer.formats.connections import GRAVITY, NETWORK, denies, replied, transport
-from streamer.formats.fields import Fields, Read, Stage, by_case, values_of
+from streamer.formats.fields import Fields, Stage, by_case
 from streamer.formats.kinds import BODY, PROGRAM, LineFormat
 from streamer.formats.pairs import enclosed, phrase, with_pairs, word
 from streamer.formats.patterns import ADDRESS, choose, grab, groups, has, holds, lookup, nanoseconds
 from streamer.formats.vendors.junos import tagged, tags
+from streamer.frames import Read, values_of
 
 _CODE, _ACTION, _PHASE = pl.col("event.code"), pl.col("event.action"), pl.col("streamer.phase")
 
@@ -143,7 +144,7 @@ def _structured(fields: Fields) -> Read:
 _QUOTED = pl.when(holds(BODY, '="')).then(BODY).otherwise(BODY.str.replace_all(r"=([^ \]]*)", '="$1"'))
 _READERS: dict[str | None, Read] = {
     "structured session": _structured(_STRUCTURED_SESSION),
-    "structured": lambda lines: _structured(_STRUCTURED_FINDING)(lines.with_columns(_QUOTED)),
+    "structured": lambda lines: _structured(_STRUCTURED_FINDING)(lines.with_columns_seq(_QUOTED)),
     "session": _PLAIN_SESSION,
     None: _PLAIN_FINDING,
 }
@@ -155,7 +156,7 @@ _CASE = choose(
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    lines = lines.select(BODY, tags(lines))
+    lines = lines.select_seq(BODY, tags(lines))
     return by_case(lines, values_of(lines, _CASE), _READERS).hstack([lines["event.code"]])
 
 

@@ -3,11 +3,12 @@
 import polars as pl
 
 from streamer.formats.connections import STATELESS, transport
-from streamer.formats.fields import Fields, Read, by_case, overlay, values_of
+from streamer.formats.fields import Fields, by_case
 from streamer.formats.kinds import BODY, CONTENT, PROGRAM, LineFormat
 from streamer.formats.messages import read_messages
 from streamer.formats.pairs import PAIRS, phrase, with_pairs, word
 from streamer.formats.patterns import ADDRESS, ascii_only, choose, grab, groups, has, match
+from streamer.frames import Read, overlay, values_of
 
 _MESSAGE = pl.col("message")
 _TAG = r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+"
@@ -75,9 +76,9 @@ _PROCESS = choose((~has(PROGRAM, "^[A-Z_]+$"), PROGRAM)).alias("process.name")
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    lines = lines.with_columns(tags(lines), _PROCESS)
+    lines = lines.with_columns_seq(tags(lines), _PROCESS)
     fields = by_case(lines, values_of(lines, choose((_IS_FILTER_HIT, "filter"))), _READERS)
-    return overlay(lines.select("event.code", "process.name"), fields)
+    return overlay(lines.select_seq("event.code", "process.name"), fields)
 
 
 _FAMILIES = (

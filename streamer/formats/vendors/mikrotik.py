@@ -3,10 +3,11 @@
 import polars as pl
 
 from streamer.formats.connections import denies, endpoint, icmp_reply, packet, transport
-from streamer.formats.fields import Fields, Read, by_case, on_distinct, overlay, values_of
+from streamer.formats.fields import Fields, by_case
 from streamer.formats.kinds import BODY, LineFormat
 from streamer.formats.messages import read_messages
 from streamer.formats.patterns import before, choose, cut, grab, has, holds, lookup, match, without
+from streamer.frames import Read, on_distinct, overlay, values_of
 
 _LEVELS = {"critical": "2", "error": "3", "warning": "4", "info": "6", "debug": "7"}
 _TOPICS = rf"^(?:[a-z\d-]+,)+(?:{'|'.join(_LEVELS)})(?:,[a-z\d-]+)* "
@@ -61,8 +62,8 @@ _READERS: dict[str | None, Read] = {"packet": _packet, None: _own_message}
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    lines = lines.select(BODY, topics=match(BODY, _TOPICS))
-    lines = lines.with_columns(message=without(BODY, pl.col("topics")))
+    lines = lines.select_seq(BODY, topics=match(BODY, _TOPICS))
+    lines = lines.with_columns_seq(message=without(BODY, pl.col("topics")))
     fields = by_case(lines, values_of(lines, choose((has(_MESSAGE, _PACKET), "packet"))), _READERS)
     return overlay(on_distinct(lines["topics"], _OF_TOPICS), fields)
 

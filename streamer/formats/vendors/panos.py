@@ -4,11 +4,12 @@ import polars as pl
 
 from streamer.formats.connections import DENIED, FROM_SERVER, GRAVITY, NETWORK, denies, replied, transport
 from streamer.formats.delimited import positional
-from streamer.formats.fields import Fields, Read, Stage, by_case, overlay, values_of
+from streamer.formats.fields import Fields, Stage, by_case
 from streamer.formats.kinds import CONTENT, LineFormat
 from streamer.formats.messages import read_messages
 from streamer.formats.patterns import choose, grab, has, holds, lookup, match, nanoseconds, piece, unless
 from streamer.formats.times import better_stamp
+from streamer.frames import Read, overlay, values_of
 
 _HEAD = {"serial": 2, "type": 3, "subtype": 4, "generated": 6}
 _SESSION = {

@@ -4,9 +4,10 @@ import polars as pl
 
 from streamer.formats.connections import TRANSPORT, icmp_reply, lettered_packet, transport
 from streamer.formats.delimited import positional
-from streamer.formats.fields import Fields, by_case, values_of
+from streamer.formats.fields import Fields, by_case
 from streamer.formats.kinds import CONTENT, LineFormat
 from streamer.formats.patterns import choose, has, lookup
+from streamer.frames import values_of
 
 _COMMON = {"tracker": 3, "interface": 4, "action": 6}
 _IPV4 = {**_COMMON, "protocol": 15, "length": 17, "from": 18, "to": 19, "first": 20, "second": 21, "flags": 23}

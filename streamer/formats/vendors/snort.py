@@ -4,9 +4,10 @@ import polars as pl
 
 from streamer.formats.connections import ALERT, SURELY_FROM_SERVER, WITH_PORTS, denies, endpoint, transport
 from streamer.formats.delimited import positional
-from streamer.formats.fields import Fields, on_distinct
+from streamer.formats.fields import Fields, Repetitive
 from streamer.formats.kinds import CONTENT, JsonFormat, LineFormat
 from streamer.formats.patterns import choose, cut, grab, has, holds, lookup, match, unless, without
+from streamer.frames import on_distinct
 
 _SIGNATURE, _TRANSPORT = pl.col("signature"), pl.col("network.transport")
 _STAMP = r"^\d\d/\d\d(?:/\d{2,4})?-\d\d:\d\d:\d\d(?:\.\d+)?"
@@ -26,13 +27,10 @@ _OF_SIGNATURE = Fields(
 )
 _FLOW = r" \{[\w:-]+\} \S+ -> \S+$"
 _SPLIT = {"stamp": match(CONTENT, _STAMP), "flow": match(CONTENT, _FLOW)}
+_PROTOCOL = pl.col("protocol").str.strip_chars("{}").str.strip_prefix("PROTO:").str.strip_chars_start("0")
 _OF_FLOW = Fields(
     cut(pl.col("flow"), " ", "nothing", "protocol", "from", "arrow", "to"),
-    {
-        "network.transport": transport(
-            pl.col("protocol").str.strip_chars("{}").str.strip_prefix("PROTO:").str.strip_chars_start("0")
-        )
-    },
+    Repetitive({"network.transport": transport(_PROTOCOL)}),
     *endpoint("source", pl.col("from"), _TRANSPORT.is_in(WITH_PORTS)),
     *endpoint("destination", pl.col("to"), _TRANSPORT.is_in(WITH_PORTS)),
     ALERT,
@@ -41,9 +39,9 @@ _OF_FLOW = Fields(
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    parts = lines.select(CONTENT, **_SPLIT)
+    parts = lines.select_seq(CONTENT, **_SPLIT)
     signature = without(CONTENT, pl.col("stamp")).str.strip_suffix(pl.col("flow").fill_null(""))
-    signatures = parts.select(signature=signature).to_series()
+    signatures = parts.select_seq(signature=signature).to_series()
     return _OF_FLOW(parts).hstack(on_distinct(signatures, _OF_SIGNATURE)).hstack([parts["stamp"]])
 
 

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from streamer.formats.fields import values_of
 from streamer.formats.kinds import CONTENT, LineFormat
 from streamer.formats.messages import read_messages
 from streamer.formats.patterns import grab, has
+from streamer.frames import values_of
 
 _STATED = pl.any_horizontal(pl.col("^(stamp|severity|pid|shipped_stamp|shipped_host)$").is_not_null())
 # A table's row may begin with a time too.
