@@ -42,7 +42,8 @@ from streamer.stats import Stats, TableStats
 
 _CHAPTER = 12 * HOUR  # less than a peak waits before it joins a baseline
 _FIRST_CHAPTERS = np.array([0.125, 0.25, 0.5, 1, 2, 4, 8, 14, 22]) * HOUR  # of age; a young site changes fast
-_LONGEST_STRETCH = 16_384  # events whose observations stay in the processor's cache
+
+_LONGEST_STRETCH = 8192  # events whose observations stay in the processor's cache
 _NO_TEXT = pl.DataFrame()
 
 
@@ -284,8 +285,7 @@ class Engine:
         return Stretch(int(self._observer.counts["events"][0]), times, _NO_TEXT, views, np.zeros(1, np.int64))
 
     def _take_alerts(self) -> list[Alert]:
-        alerts, self._desk.triage.alerts = self._desk.triage.alerts, []
-        return [alert for alert in alerts if alert.event.id not in self._sent_early]
+        return [alert for alert in self._desk.triage.take_alerts() if alert.event.id not in self._sent_early]
 
 
 def _stamp(time: datetime) -> int:

@@ -1,6 +1,7 @@
 """The command line. Each command's module is imported only when it is called, which keeps `--help` instant."""
 
 import atexit
+import ctypes
 import gc
 import importlib
 import os
@@ -27,6 +28,7 @@ COMMANDS = {
     "verdict": "Record an analyst's verdict on an incident.",
     "rules": "Check rules, or list the mined ones.",
 }
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # as in malloc.h
 
 
 def tune_process() -> None:
@@ -36,9 +38,18 @@ def tune_process() -> None:
     os.environ.setdefault("POLARS_MAX_THREADS", str(max((os.cpu_count() or 1) - 1, 1)))  # the engine needs a core too
     # Polars would hand memory back after every batch, and take the page faults again for the next.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000,muzzy_decay_ms:10000,narenas:1")
+    _keep_freed_memory()
     # The libraries' objects live as long as the process, and walking them again and again takes a fifth of a short run.
     gc.set_threshold(100_000, 50, 100)
     atexit.register(gc.freeze)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would do the same with the memory of NumPy's arrays."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_TRIM_THRESHOLD, 128 << 20)
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_ARENA_MAX, 1)
 
 
 class LazyCommands(click.Group):

@@ -7,7 +7,7 @@ weather. A scan slower than about one probe an hour is missed.
 
 from streamer.detectors._baseline import Detector, Gauge, bump, check
 from streamer.features.layout import ANSWERED, FAILED, INBOUND, NO_CONNECTION, OUTBOUND, TCP, UNKNOWN
-from streamer.kernels import Array, Record, helper, inlined, kernel
+from streamer.kernels import Array, Record, inlined, kernel
 from streamer.kernels.maths import DAY, HOUR, MINUTE, fade
 from streamer.kernels.table import Table, ahead, find, row, warm
 from streamer.learners.model import Measure
@@ -64,6 +64,7 @@ def _count(views: Array, out: Output, contacts: Table, walks: Table, outsiders: 
         warm(contacts, soon.contact)
         warm(walks, soon.use)
         warm(walks, soon.pair)
+        warm(outsiders, soon.peer)
         if view.phase == NO_CONNECTION or not view.home or view.broadcast:
             continue
         if view.direction == INBOUND and not view.peer_home:
@@ -114,7 +115,7 @@ def _step(walk: Record, now: float, new: float, probe: float) -> tuple[float, fl
     return walk.probes * min(1.0, 2 * quick_share) ** 2, walk.slow_probes * min(1.0, 2 * slow_share) ** 2
 
 
-@helper
+@inlined
 def _outsider(i: int, view: Record, out: Output, contacts: Table, outsiders: Table) -> None:
     if view.outcome == ANSWERED:
         found = find(outsiders.keys, view.peer)

@@ -64,8 +64,8 @@ class Observer(Stateful):
         seen["service"] = fields.pop("transport", OTHER) * 65536 + (fields.pop("port", 0) & 0xFFFF)
         for name, values in fields.items():
             seen[name] = values
-        views = np.empty(2 * len(seen), OBSERVATION)
         ends = facts.source[rows], facts.destination[rows]
+        views = np.empty(len(seen) + np.count_nonzero(ends[0]["home"] & ends[1]["home"]), OBSERVATION)
         _orient(seen, *ends, facts.stamps[rows], times[rows], self.connections, self.counts)
         views = views[: _split(seen, *ends, self.shard, self.shards, self.counts, views)]
         _acquaint(views, self.hosts, self.sensors, self.peers, self.counts)

@@ -8,7 +8,7 @@ from streamer.formats.fields import Fields
 from streamer.frames import Read, values_of
 
 NOTHING = ("", "-", "(empty)")
-_EMPTY = pl.Series([""])
+_AT_ONCE = 8192  # rows; joining copies them four times over
 _FROM_ENVELOPE = ("content", "stamp")
 
 
@@ -34,8 +34,9 @@ def split(
     header = pl.Series([separator.join(map(str, range(max(columns.values()) + 1)))])
 
     def joined(rows: pl.Series) -> bytes:
-        result: bytes = pl.concat([header, rows, _EMPTY]).str.join(f"{separator}{last}\n").cast(pl.Binary).item()
-        return result
+        parts = [header, *(rows.slice(start, _AT_ONCE) for start in range(0, len(rows), _AT_ONCE))]
+        end = f"{separator}{last}\n"
+        return end.encode().join([*(part.str.join(end).cast(pl.Binary).item() for part in parts), b""])
 
     def read(content: bytes, quote: str | None) -> pl.DataFrame:
         return pl.read_csv(

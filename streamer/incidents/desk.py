@@ -1,6 +1,5 @@
 """Works through a stretch's signals in the order of the stream: suppressions, then verdicts, then triage."""
 
-import copy
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
@@ -57,9 +56,7 @@ class Desk:
 
     def fork(self) -> None:
         """Make a shallow copy independent of its original, in all that closing windows can change."""
-        self.triage, self.findings = copy.copy(self.triage), self.findings.copy()
-        self.triage.ledger = self.triage.ledger.fork()
-        self.triage.alerts = []
+        self.triage, self.findings = self.triage.fork(), self.findings.copy()
         self.teacher = Teacher(self.settings, self.teacher.snapshot())
 
     def moment(self, now: float, stamp: int, event: int) -> Moment:

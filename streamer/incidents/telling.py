@@ -9,9 +9,7 @@ from typing import Any
 
 from streamer.alerts import Alert, Asset, Time
 from streamer.incidents.clues import NAMED_COLUMNS
-from streamer.incidents.secrets import Masker
 from streamer.incidents.story import MAX_LINES, MAX_PEERS, Clue, Incident, Story
-from streamer.incidents.wording import LONGEST_LINE, shortened
 
 _MAX_FINDINGS = 12
 _MAX_NOTES = 3
@@ -36,9 +34,8 @@ def tell(
     time: Time,
     asset: Asset | None,
     look_back: LookBack,
-    masker: Masker,
 ) -> Alert:
-    """`clues` come with the one that is the news first."""
+    """`clues` come with the one that is the news first. The evidence has yet to be masked."""
     peers, lines = [list(clue.peers) for clue in clues], [list(clue.lines) for clue in clues]
     for number, clue in enumerate(clues[:_CLUES_WITH_EVIDENCE]):
         for peer, line in look_back(clue.pattern) if clue.pattern else []:
@@ -63,7 +60,7 @@ def tell(
             "entity": story.entity,
             "incident": {"id": incident.id},
             "findings": findings,
-            "evidence": [shortened(line, LONGEST_LINE) for line in masker.lines(_in_turn(lines)[:MAX_LINES])],
+            "evidence": _in_turn(lines)[:MAX_LINES],
             "asset": asset,
             "notes": list(dict.fromkeys(clue.note for clue in clues if clue.note))[:_MAX_NOTES],
             "held_back": incident.held_back or None,

@@ -1,5 +1,6 @@
 """The life of incidents: when one opens, when it is worth another alert, and when it ends."""
 
+import copy
 import heapq
 import math
 from collections import Counter
@@ -19,6 +20,7 @@ from streamer.incidents.clues import LEARNERS_FAMILY, Lead
 from streamer.incidents.secrets import Masker
 from streamer.incidents.story import Clue, Incident, Story, risk_of
 from streamer.incidents.telling import LookBack, digest, severity_of, tell
+from streamer.incidents.wording import LONGEST_LINE, shortened
 from streamer.kernels.maths import DAY, HOUR, MINUTE
 
 _QUIET = 6 * HOUR
@@ -73,7 +75,7 @@ class Triage:
     ) -> None:
         self.budget, self.shard, self.shards, self.asset = budget, shard, shards, asset
         self.masker = masker
-        self.alerts: list[Alert] = []
+        self._alerts: list[Alert] = []
         self.restore({})
 
     def snapshot(self) -> dict[str, Any]:
@@ -84,6 +86,15 @@ class Triage:
         for clue in clues:
             clue["lines"] = list(islice(lines, len(clue["lines"])))
         return saved
+
+    def fork(self) -> "Triage":
+        twin = copy.copy(self)
+        twin.ledger, twin._alerts = self.ledger.fork(), []
+        return twin
+
+    def take_alerts(self) -> list[Alert]:
+        alerts, self._alerts = self._alerts, []
+        return self._masked(alerts)
 
     def restore(self, saved: dict[str, Any]) -> None:
         self.ledger = Ledger.model_validate(saved)
@@ -184,7 +195,13 @@ class Triage:
         clues = sorted(story.clues.values(), key=lambda clue: -clue.unaided(clue.now))
         self._doubt(clues, CONFIRMED if incident.confirmed else 0.0, overrule=True)
         events = pl.DataFrame([clue.event for clue in clues if clue.event], infer_schema_length=None)
-        return tell(story, incident, clues, moment.time, None, lambda _: [], self.masker), events
+        return self._masked([tell(story, incident, clues, moment.time, None, lambda _: [])])[0], events
+
+    def _masked(self, alerts: list[Alert]) -> list[Alert]:
+        lines = iter(self.masker.lines([line for alert in alerts for line in alert.streamer.evidence]))
+        for told in (alert.streamer for alert in alerts):
+            told.evidence = [shortened(line, LONGEST_LINE) for line in islice(lines, len(told.evidence))]
+        return alerts
 
     def _open(self, story: Story, moment: Moment, held_back: bool) -> Incident:
         now = moment.now
@@ -281,10 +298,8 @@ class Triage:
         incident.due = None
         incident.sent.append(moment.now)
         clues = [story.clues[kind] for kind in kinds]
-        self.alerts.append(
-            tell(story, incident, clues, moment.time, self.asset(story.entity), moment.look_back, self.masker)
-        )
-        return self.alerts[-1]
+        self._alerts.append(tell(story, incident, clues, moment.time, self.asset(story.entity), moment.look_back))
+        return self._alerts[-1]
 
     def _doubt(self, clues: list[Clue], doubt: float, overrule: bool = False) -> None:
         self.ledger.doubts += [

@@ -149,7 +149,7 @@ def _is_strong(rule: Record) -> bool:
 def _age(counter: Record, day: int) -> float:
     if counter.day == day:
         return 1.0
-    left: float = math.pow(_DAILY_KEEP, day - counter.day)
+    left: float = math.pow(_DAILY_KEEP, day - counter.day if counter.count else 0)
     counter.count *= left
     counter.day = day
     return left

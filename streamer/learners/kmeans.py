@@ -43,19 +43,20 @@ class KMeans(WindowLearner):
 
     def judge(self, windows: Array, raw: Array, expected: Array) -> None:
         for i, entity, learn, vector in sampled(windows):
-            nearest = self.model.predict_one(vector)
+            centres = [tuple(centre.values()) for centre in self.model.centers.values()]
+            distances = [math.dist(vector.values(), centre) for centre in centres]  # a fifth of `predict_one`'s time
+            nearest = distances.index(min(distances))
             visits = self.visits.get(entity, [0.0] * CLUSTERS)
             home = usual_cluster(visits) if any(visits) else nearest
-            centre = list(self.model.centers[home].values())
-            if centre[0] != _UNPLACED:
+            if centres[home][0] != _UNPLACED:
                 change = math.log((max(visits) + 1) / (visits[nearest] + 1))
-                raw[i], expected[i] = 15 * math.dist(vector.values(), centre) + change, centre
+                raw[i], expected[i] = 15 * distances[home] + change, centres[home]
             if learn:
-                self._visit(entity, visits, self._learn(vector, nearest))
+                self._visit(entity, visits, self._learn(vector, distances[nearest]))
 
-    def _learn(self, vector: dict[int, float], nearest: int) -> int:
+    def _learn(self, vector: dict[int, float], distance: float) -> int:
         centres = self.model.centers
-        if centres[CLUSTERS - 1][0] == _UNPLACED and math.dist(vector.values(), centres[nearest].values()) > _APART:
+        if centres[CLUSTERS - 1][0] == _UNPLACED and distance > _APART:
             centres[next(number for number, centre in centres.items() if centre[0] == _UNPLACED)].update(vector.items())
         return self.model.learn_predict_one(vector)
 

@@ -49,8 +49,9 @@ class Model(Stateful, ABC):
             self._signals = sparse_zeros(2 * room, SIGNAL)
         out = Output(np.zeros(len(inputs), np.float32), self._signals, np.zeros(1, np.int64))
         self.run(inputs, out)
-        fold(out, self.told, self.scores_inputs)
-        return out.surprise, self._signals[: out.used[0]].copy()
+        if out.used[0] or not len(inputs):  # no inputs come when kernels are to be loaded
+            fold(out, self.told, self.scores_inputs)
+        return out.surprise, self._signals.take(np.arange(out.used[0]))  # `copy` goes field by field
 
     @abstractmethod
     def run(self, inputs: Array, out: Output) -> None: ...

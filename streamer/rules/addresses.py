@@ -6,15 +6,17 @@ from socket import AF_INET, AF_INET6, inet_pton
 
 import polars as pl
 
+from streamer.frames import factorise
+
 Network = IPv4Network | IPv6Network
 _IPV4_FIRST = 0xFFFF << 32
 
 
 def numbers(addresses: pl.Series) -> pl.Series:
     """Null where the text is no address. Addresses repeat, so this beats Polars, above all on small batches."""
-    texts = addresses.to_list()
-    known = {text: _number(text) for text in set(texts) if text}
-    return pl.Series(addresses.name, list(map(known.get, texts)), pl.UInt128)
+    distinct, places = factorise(addresses.to_frame())
+    known = [_number(text) if text else None for text in distinct.to_series().to_list()]
+    return pl.Series(addresses.name, known, pl.UInt128).gather(places)
 
 
 def ranges(networks: pl.Series) -> pl.DataFrame:
