@@ -61,8 +61,10 @@ class Beacon(Detector):
 @kernel
 def _count(views: Array, out: Output, channels: Table, retries: Table, pollers: Table) -> None:
     for i in range(len(views)):
-        view = views[i]
-        warm(channels, ahead(views, i).contact)
+        view, soon = views[i], ahead(views, i)
+        if soon.direction == OUTBOUND:
+            warm(channels, soon.contact)
+            warm(retries, soon.pair)
         if view.direction != OUTBOUND or not view.home or view.peer_home or view.broadcast:
             continue
         if view.outcome == FAILED and view.opened:

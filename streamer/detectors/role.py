@@ -45,8 +45,12 @@ class Role(Model):
 @kernel
 def _run(views: Array, out: Output, hosts: Table, known: Table) -> None:
     for i in range(len(views)):
-        view = views[i]
-        warm(known, mix(ahead(views, i).entity, ahead(views, i).service))
+        view, soon = views[i], ahead(views, i)
+        warm(hosts, soon.entity)
+        if soon.direction == OUTBOUND:
+            warm(known, mix(soon.entity, soon.service))
+            warm(known, mix(soon.service, _NEW_SERVICE))
+            warm(known, mix(soon.entity, soon.peer_net))
         if not (view.attempts and view.opened and view.home) or view.broadcast:
             continue
         if view.direction == INBOUND and view.outcome == FAILED:

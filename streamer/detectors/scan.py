@@ -62,9 +62,11 @@ def _count(views: Array, out: Output, contacts: Table, walks: Table, outsiders: 
     for i in range(len(views)):
         view, soon = views[i], ahead(views, i)
         warm(contacts, soon.contact)
-        warm(walks, soon.use)
-        warm(walks, soon.pair)
-        warm(outsiders, soon.peer)
+        if soon.direction == OUTBOUND:
+            warm(walks, soon.use)
+            warm(walks, soon.pair)
+        else:
+            warm(outsiders, soon.peer)
         if view.phase == NO_CONNECTION or not view.home or view.broadcast:
             continue
         if view.direction == INBOUND and not view.peer_home:

@@ -6,7 +6,7 @@ from ipaddress import ip_network
 import numpy as np
 import polars as pl
 
-from streamer.kernels import Array, helper, kernel
+from streamer.kernels import Array, helper, inlined, kernel
 from streamer.kernels.maths import mix
 from streamer.kernels.strings import flatten, text_key
 from streamer.kernels.table import layout
@@ -56,7 +56,7 @@ def _endpoints(text: Array, lengths: Array, home: Array, pools: Array, found: Ar
         point.pooled = _within(high, low, pools)
 
 
-@helper
+@inlined
 def _within(high: int, low: int, nets: Array) -> bool:
     inside = False
     for net in range(len(nets)):
@@ -64,19 +64,18 @@ def _within(high: int, low: int, nets: Array) -> bool:
     return inside
 
 
-@helper
+@inlined
 def _ipv4(text: Array, start: int, end: int) -> int:
     address = part = dots = 0
-    wrong = False
     for at in range(start, end):
-        # No branch, since where the dots fall cannot be foreseen.
-        digit = text[np.uint64(at)] - _ZERO
-        dot = digit == _DOT - _ZERO
-        wrong |= (not dot) & ((digit < 0) | (digit > 9))
-        address = address << 8 * dot | part * dot
-        part, dots = (part * 10 + digit) * (not dot), dots + dot
-        wrong |= part > 255
-    return address << 8 | part if dots == 3 and not wrong else -1
+        char = text[np.uint64(at)]
+        if _ZERO <= char <= _NINE and part < 26:
+            part = part * 10 + char - _ZERO
+        elif char == _DOT and part < 256:
+            address, part, dots = address << 8 | part, 0, dots + 1
+        else:
+            return -1
+    return address << 8 | part if dots == 3 and part < 256 else -1
 
 
 @helper

@@ -198,6 +198,7 @@ def _split(seen: Array, sources: Array, targets: Array, shard: int, shards: int,
 def _acquaint(views: Array, hosts: Table, sensors: Table, peers: Table, counts: Array) -> None:
     for i in range(len(views)):
         view = views[i]
+        warm(hosts, ahead(views, i).entity)
         warm(peers, ahead(views, i).peer)
         warm(peers, ahead(views, i).peer_net ^ 1)
         sensor = row(sensors, view.sensor, int(view.now))

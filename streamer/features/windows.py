@@ -19,7 +19,7 @@ from streamer.features.layout import (
 from streamer.kernels import Array, Record, helper, kernel
 from streamer.kernels.maths import HOUR, bit, distinct, mix
 from streamer.kernels.stateful import Stateful
-from streamer.kernels.table import Table, find, row
+from streamer.kernels.table import Table, ahead, find, row, warm
 
 MIN_EVENTS = 5  # fewer say too little about behaviour
 _EVENTS_PER_SAMPLE = 400  # River's learners cost about as much for a window as the rest does for 50 events
@@ -59,6 +59,7 @@ def _close(views: Array, hosts: Table, states: Array, busy: Array, windows: Arra
     state, made = states[0], 0
     for i in range(len(views)):
         view = views[i]
+        warm(hosts, ahead(views, i).entity)
         window = int(view.now / WINDOW_SECONDS)
         if window != state.window:
             for waiting in range(state.busy):

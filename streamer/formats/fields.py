@@ -1,6 +1,6 @@
 """How a format says where its fields are: stages of expressions over a frame of text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Union
@@ -74,11 +74,19 @@ class Fields:
             return pl.DataFrame(height=frame.height)
         query = frame.lazy()
         for step in steps:
-            query = step.extend(run(query)).lazy() if isinstance(step, Repetitive) else query.with_columns_seq(step)
+            if isinstance(step, Repetitive):
+                query = step.extend(run(query), self._used).lazy()
+            else:
+                query = query.with_columns_seq(step)
         return run(query.select_seq(results))
 
     def _is_result(self, name: str) -> bool:
         return name in TYPES
+
+    @cached_property
+    def _used(self) -> set[str]:
+        """The columns that are results, or inputs of a later stage."""
+        return {*TYPES, *(name for stage in self._stages[1:] for part in _members(stage) for name in part.inputs)}
 
     @cached_property
     def _blanks(self) -> list[pl.DataFrame]:
@@ -119,8 +127,10 @@ class Repetitive(Fields):
     def outputs(self) -> list[str]:
         return self._plan(set(self.inputs))[1]
 
-    def extend(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.with_columns_seq(on_distinct(frame[sorted(self.inputs)], self).get_columns())
+    def extend(self, frame: pl.DataFrame, wanted: Collection[str] | None = None) -> pl.DataFrame:
+        names = [name for name in self.outputs if wanted is None or name in wanted]
+        made = on_distinct(frame[sorted(self.inputs)], lambda rows: self(rows)[names])
+        return dropped(frame, *names).hstack(made)
 
     def _is_result(self, name: str) -> bool:
         return True

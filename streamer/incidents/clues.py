@@ -34,12 +34,6 @@ class Sighting(NamedTuple):
     text: dict[str, Any]
     time: datetime
 
-    def ends(self) -> tuple[str, str | None]:
-        """The names of the entity and its peer."""
-        source, destination = self.text["source"], self.text["destination"]
-        entity, peer = (destination, source) if self.view["flipped"] else (source, destination)
-        return shortened(entity), peer and shortened(peer)
-
 
 class Lead(NamedTuple):
     entity: str
@@ -52,13 +46,12 @@ class Clues:
         self.masker = masker
         self.names: OrderedDict[int, str] = OrderedDict()
 
-    def introduce(self, key: int, sighting: Sighting) -> None:
+    def introduce(self, key: int, view: Record, text: dict[str, Any]) -> None:
         """Remember names for findings that come when their event is gone."""
-        view, text = sighting.view, sighting.text
         if key == view["sensor"]:
             named = [(key, shortened(text.get("observer.name") or text["streamer.format"]))]
         else:
-            entity, peer = sighting.ends()
+            entity, peer = _ends(view, text)
             named = [(key, entity)] + ([(int(view["peer"]), peer)] if peer else [])
         for known, name in named:
             self.names[known] = name
@@ -77,7 +70,7 @@ class Clues:
             traits += [f"feature:{words['feature']}"] if model.reads_windows else []
         else:
             view, text = sighting.view, sighting.text
-            entity, peer = sighting.ends()
+            entity, peer = _ends(sighting.view, sighting.text)
             if measure.about == "peer":
                 entity, peer = peer, entity
             subject = self._subject(measure.subject, text)
@@ -117,7 +110,7 @@ class Clues:
         return Lead(entity, f"{model.name}/{measure.name}/{signal['scope']:x}", clue)
 
     def of_hit(self, hit: dict[str, Any], surprise: float, sighting: Sighting) -> Lead:
-        entity, peer = sighting.ends()
+        entity, peer = _ends(sighting.view, sighting.text)
         finding = Finding(
             **{name: hit[name] for name in ("detector", "observed", "technique", "subject", "level")},
             summary=self._phrase(hit["summary"], LONGEST_LINE),
@@ -158,6 +151,12 @@ class Clues:
 
     def restore(self, saved: pl.DataFrame) -> None:
         self.names = OrderedDict(saved.iter_rows())
+
+
+def _ends(view: Record, text: dict[str, Any]) -> tuple[str, str | None]:
+    """The names of the entity and its peer."""
+    entity, peer = (text["destination"], text["source"]) if view["flipped"] else (text["source"], text["destination"])
+    return shortened(entity), peer and shortened(peer)
 
 
 def _rounded(value: float) -> float:

@@ -1,8 +1,10 @@
 """Works through a stretch's signals in the order of the stream: suppressions, then verdicts, then triage."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ import polars as pl
 
 from streamer.config import Settings
 from streamer.ensemble import Heard
+from streamer.frames import take
 from streamer.incidents.clues import LEARNERS_FAMILY, Clues, Lead, Sighting
 from streamer.incidents.hits import Hits
 from streamer.incidents.recent import Recent
@@ -23,6 +26,7 @@ from streamer.rules import RuleSet
 from streamer.teaching.teacher import Teacher
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_FEW_ROWS = 64  # fetching these one by one is quicker than all at once
 _LOOK_BACK = 40  # events for each finding
 
 
@@ -69,14 +73,18 @@ class Desk:
         ruled, hits = self._fold_hits(stretch)
         items: list[tuple[int, Model | None, Any]] = [(index, None, None) for index in heard.introductions.tolist()]
         for model, signals in heard.signals:
-            items += [(index, model, signal) for index, signal in zip(signals["index"].tolist(), signals, strict=True)]
-        items = sorted(items + hits, key=lambda item: item[0])
+            if len(signals):
+                items += zip(signals["index"].tolist(), repeat(model), signals, strict=False)
+        items = sorted(items + hits, key=itemgetter(0))
         rows = stretch.rows[[item[0] for item in items]]
-        names, stamps = stretch.text.columns, stretch.times["stamp"][rows].tolist()
-        for (index, source, signal), row, stamp in zip(items, rows.tolist(), stamps, strict=True):
+        stamps, texts = stretch.times["stamp"][rows].tolist(), _texts(stretch.text, rows)
+        for (index, source, signal), row, stamp, text in zip(items, rows.tolist(), stamps, texts, strict=True):
+            view = stretch.views[index]
+            if source is None or (source is not self.hits and signal["measure"] == NAME):
+                self.clues.introduce(int((signal if source else view)["entity"]), view, text)
+                continue
             self._meet_deadlines(stretch, row)
-            text = dict(zip(names, stretch.text.row(row), strict=True)) if names else {}
-            for lead in self._leads(source, signal, Sighting(stretch.views[index], text, as_time(stamp))):
+            if lead := self._lead(source, signal, Sighting(view, text, as_time(stamp))):
                 self._take(lead, stretch, row)
         self._meet_deadlines(stretch, len(stretch.times) - 1)
         return ruled
@@ -93,16 +101,11 @@ class Desk:
         hits = zip(described, signals["surprise"].tolist(), strict=True)
         return ruled, [(index, self.hits, hit) for index, hit in zip(told["view"].tolist(), hits, strict=True)]
 
-    def _leads(self, model: Model | None, signal: Record, sighting: Sighting) -> Iterator[Lead]:
+    def _lead(self, model: Model, signal: Record, sighting: Sighting) -> Lead | None:
         if model is self.hits:
-            yield self.clues.of_hit(signal[0], signal[1], sighting)
-        elif model is None or signal["measure"] == NAME:
-            self.clues.introduce(int((signal if model else sighting.view)["entity"]), sighting)
-        else:
-            family = LEARNERS_FAMILY if type(model) in LEARNERS else model.name
-            weight = self.settings.detection.weights[model.name]
-            if lead := self.clues.of_signal(model, family, weight, signal, sighting):
-                yield lead
+            return self.clues.of_hit(signal[0], signal[1], sighting)
+        family = LEARNERS_FAMILY if type(model) in LEARNERS else model.name
+        return self.clues.of_signal(model, family, self.settings.detection.weights[model.name], signal, sighting)
 
     def _take(self, lead: Lead, stretch: Stretch, row: int) -> None:
         entity, _, clue = lead
@@ -143,3 +146,12 @@ class Desk:
         self.rules.restore(saved["rules"])
         self.teacher = Teacher(self.settings, saved["teacher"])
         self.findings, self.suppressed = Counter(saved["findings"]), saved["suppressed"]
+
+
+def _texts(text: pl.DataFrame, rows: Array) -> list[dict[str, Any]]:
+    """Each of these rows by its columns' names. A tick has no text."""
+    if not text.height:
+        return [{}] * len(rows)
+    chosen = take(text, pl.Series(rows)).rows() if len(rows) > _FEW_ROWS else map(text.row, rows.tolist())
+    names = text.columns
+    return [dict(zip(names, values, strict=True)) for values in chosen]

@@ -10,6 +10,8 @@ MINUTE = 60.0
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
+_ROOT_OF_A_HALF, _LOG_OF_TWO = int(np.float64(0.5**0.5).view(np.int64)), math.log(2)
+
 
 @inlined
 def mix(first: int, second: int) -> int:
@@ -29,6 +31,18 @@ def fade(seconds: float, lifetime: float) -> float:
     left *= left
     left *= left
     return left * left + 1e-30  # smaller numbers would be slow to compute with
+
+
+@inlined
+def log(value: float) -> float:
+    """The natural logarithm of a positive number, to eight digits. A call of the C library costs twice as much."""
+    bits = np.float64(value).view(np.int64)
+    exponent = (bits - _ROOT_OF_A_HALF) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    odd = (mantissa - 1.0) / (mantissa + 1.0)
+    even = odd * odd
+    series = 2.0 + even * (2 / 3) + even * even * (2 / 5 + even * (2 / 7) + even * even * (2 / 9))
+    return exponent * _LOG_OF_TWO + odd * series  # type: ignore[no-any-return]
 
 
 @inlined

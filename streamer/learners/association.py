@@ -97,9 +97,10 @@ def _run(views: Array, out: Output, antecedents: Table, others: Table, totals: A
     total = totals[0]
     for i in range(len(views)):
         view, soon = views[i], ahead(views, i)
-        for form in range(4):
-            warm(antecedents, _antecedent(soon, form))
-        warm(others, mix(soon.use, soon.peer))
+        if soon.direction == OUTBOUND:
+            for form in range(4):
+                warm(antecedents, _antecedent(soon, form))
+                warm(others, mix(_antecedent(soon, form), soon.service if form & 1 else soon.peer))
         if not view.attempts or view.direction != OUTBOUND or not view.home:
             continue
         day = int(view.now / DAY)

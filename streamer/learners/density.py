@@ -4,13 +4,12 @@ Services are counted for each host and smoothed towards the network's counts. Si
 estimates on bins. It fails for hosts that do a bit of everything, such as NAT gateways and P2P nodes.
 """
 
-import math
 
 import numpy as np
 
 from streamer.features.layout import FAILED, ICMP, OTHER, OUTBOUND, TCP, UDP
 from streamer.kernels import Array, Record, helper, inlined, kernel
-from streamer.kernels.maths import DAY, HOUR, fade, mix
+from streamer.kernels.maths import DAY, HOUR, fade, log, mix
 from streamer.kernels.table import Table, ahead, find, row, warm
 from streamer.learners.model import Measure, Model
 from streamer.learners.signals import Output, report
@@ -73,6 +72,7 @@ def _recall(habits: Table, entity: int, direction: int, services: Array, counts:
 def _run(views: Array, out: Output, habits: Table, tail: Array) -> None:
     for i in range(len(views)):
         view, soon = views[i], ahead(views, i)
+        warm(habits, soon.side)
         warm(habits, soon.use)
         warm(habits, mix(soon.direction, soon.service))
         if not view.attempts:
@@ -92,7 +92,7 @@ def _run(views: Array, out: Output, habits: Table, tail: Array) -> None:
         p_hour = _smoothed(host, site, hour, True)
         p_size = 1.0
         if view.sent:
-            size = min(int(math.log(view.sent + 1)), _BINS - 1)
+            size = min(int(log(view.sent + 1.0)), _BINS - 1)
             p_size = _smoothed(own, common, size, False)
             _count(own, common, size)
         _count(host, site, hour)
@@ -102,7 +102,7 @@ def _run(views: Array, out: Output, habits: Table, tail: Array) -> None:
             site.count + 1,
             common.count + 1,
         )
-        surprise = calibrated(tail, -math.log(p_service * p_shared * p_outcome * p_size * p_hour), True)
+        surprise = calibrated(tail, -log(p_service * p_shared * p_outcome * p_size * p_hour), True)
         out.surprise[i] = surprise
         if surprise > _WORTH_TELLING and view.home and view.direction == OUTBOUND:
             least = min(p_service, p_size, p_hour)

@@ -5,11 +5,10 @@ not become usual by coming back. It ranks events even when the log holds nothing
 surprises it.
 """
 
-import math
 
 from streamer.features.layout import OUTBOUND
 from streamer.kernels import Array, Record, inlined, kernel
-from streamer.kernels.maths import DAY, MINUTE, fade
+from streamer.kernels.maths import DAY, MINUTE, fade, log
 from streamer.kernels.table import Table, ahead, row, warm
 from streamer.learners.model import Measure, Model
 from streamer.learners.signals import Output, report
@@ -64,7 +63,7 @@ def _step(rate: Record, view: Record) -> float:
     rate.total *= fade(pause, _LONG_RUN)
     rate.seen = view.now
     rate.usual = (rate.total + _PRIOR) * _PRESENT / min(view.sensor_age + _PRESENT, _LONG_RUN)
-    excess = math.log(rate.count / rate.usual)
+    excess = log(rate.count / rate.usual)
     rate.held_out = rate.held_out * fade(pause, _LONG_RUN) + min(pause, _PRESENT) * (excess >= _TOO_HIGH)
     if excess < _TOO_HIGH or rate.held_out > _ACCEPTED_AFTER:
         rate.total += view.attempts

@@ -73,6 +73,7 @@ class Replay:
                 self.held += step.held
                 for sink in sinks:
                     sink(step)
+                del step  # or its events would be held while the next batch is scored
         except KeyboardInterrupt:
             self.failure = InterruptedRunError("interrupted")
         self.seconds = time.monotonic() - start

@@ -4,6 +4,7 @@ from collections import Counter
 from zoneinfo import ZoneInfo
 
 import polars as pl
+import polars.selectors as cs
 
 from streamer.formats.survey import undeclared_networks
 from streamer.replay.driver import Replay, Step
@@ -12,6 +13,7 @@ from streamer.text import counted
 
 _HARDLY_ANY = 0.05
 _SAMPLE_ROWS = 50_000
+_ADDRESSES = ("streamer.line", "source.ip", "destination.ip", "host.ip")
 
 
 class Summary:
@@ -24,7 +26,7 @@ class Summary:
 
     def __call__(self, step: Step) -> None:
         if len(self._sample) < _SAMPLE_ROWS and len(step.events):
-            events = step.events.head(_SAMPLE_ROWS).drop("event.original")
+            events = step.events.head(_SAMPLE_ROWS).select(cs.by_name(_ADDRESSES, require_all=False))
             self._sample = pl.concat([self._sample, events], how="diagonal")
 
     def facts(self) -> dict[str, str]:
