@@ -99,7 +99,9 @@ class Engine:
             if events.height:
                 self._arrive(times[start], int(chapters[start]))
             rows = slice(start, self._next_cut(times, chapters, start))
-            chances = self._desk.teacher.score(events[rows], None if labels is None else labels[rows])
+            chances = self._desk.teacher.score(
+                events.slice(start, rows.stop - start), None if labels is None else labels[rows]
+            )
             scored.append(self._work(facts._replace(text=text), times, hours, rows, hits, chances))
             start = rows.stop
         return Result(self._take_alerts(), scored)
@@ -272,7 +274,15 @@ class Engine:
             begin, end = hits["row"].to_numpy().searchsorted([rows.start, rows.stop]).tolist()
             hits = hits.slice(begin, end - begin)
             hits = hits.with_columns_seq(hits["row"] - rows.start) if end > begin else hits
-        stretch = Stretch(first, times[rows], facts.text[rows], views, views["event"] - first, hits, chances)
+        stretch = Stretch(
+            first,
+            times[rows],
+            facts.text.slice(rows.start, rows.stop - rows.start),
+            views,
+            views["event"] - first,
+            hits,
+            chances,
+        )
         heard = self._ensemble.listen(views)
         ruled = self._desk.work(stretch, heard)
         surprises = heard.surprises | {"score": heard.surprises["score"] + ruled, "rules": ruled}

@@ -9,7 +9,7 @@ import math
 from streamer.detectors._baseline import bump
 from streamer.detectors._logins import gives_control
 from streamer.features.layout import FAILED, INBOUND, OUTBOUND
-from streamer.kernels import Array, Record, helper, kernel
+from streamer.kernels import Array, Record, inlined, kernel
 from streamer.kernels.maths import DAY, HOUR, fade, mix, ramp
 from streamer.kernels.table import Table, ahead, row, warm
 from streamer.learners.model import Measure, Model
@@ -71,7 +71,7 @@ def _run(views: Array, out: Output, hosts: Table, known: Table) -> None:
             _first_time(i, view, out, known, _LATERAL, mix(view.peer, view.service), 0.5)
 
 
-@helper
+@inlined
 def _first_time(i: int, view: Record, out: Output, known: Table, measure: int, what: int, bonus: float) -> None:
     own = row(known, mix(view.entity, what), view.rank)
     new = view.now - own.seen > _KNOWN_FOR

@@ -67,8 +67,7 @@ def _within(high: int, low: int, nets: Array) -> bool:
 @inlined
 def _ipv4(text: Array, start: int, end: int) -> int:
     address = part = dots = 0
-    for at in range(start, end):
-        char = text[np.uint64(at)]
+    for char in text[start:end]:
         if _ZERO <= char <= _NINE and part < 26:
             part = part * 10 + char - _ZERO
         elif char == _DOT and part < 256:

@@ -21,7 +21,7 @@ from streamer.features.layout import (
     UNKNOWN,
     WINDOW_SECONDS,
 )
-from streamer.kernels import Array, Record, helper, inlined, kernel
+from streamer.kernels import Array, Record, inlined, kernel
 from streamer.kernels.maths import DAY, HOUR, MINUTE, bit, distinct, mix, ramp
 from streamer.kernels.stateful import Stateful
 from streamer.kernels.table import AHEAD, Table, ahead, find, lookup, row, warm, warm_victim
@@ -47,7 +47,7 @@ class Observer(Stateful):
         self.shard, self.shards = shard, shards
         self.counts = self.record("counts", events="i8", home="i8", late="i8", duplicates="i8", entities="i8")
         self.connections = self.table(
-            "connections", 1 << 17, time="f8", sensor="i8", sent="f4", received="f4", phase="i1", outcome="i1"
+            "connections", 1 << 17, time="f8", sensor="i4", sent="f4", received="f4", phase="i1", outcome="i1"
         )
         self.hosts = self.table("hosts", 1 << 18, born="f8", seen="f8", group="i2", settled="?")
         self.sensors = self.table("sensors", 1 << 14, born="f8", known="?")
@@ -136,11 +136,11 @@ def _answers(packet: Record, key: int, connections: Table) -> bool:
     return asked >= 0 and bool(packet.time - connections.rows[asked].time < _SAME_CONNECTION)
 
 
-@helper
+@inlined
 def _merge(event: Record, known: Record) -> bool:
     """Take from the record what earlier records of its connection already told. True if there were any."""
     near = abs(event.time - known.time) < _SAME_CONNECTION
-    other_sensor = event.sensor != known.sensor
+    other_sensor = np.int32(event.sensor) != known.sensor
     continues = event.phase != START and known.phase != END and event.time - known.time < DAY
     repeated = near and (other_sensor or event.phase == INTERIM or START in (event.phase, known.phase))
     if known.phase == NO_CONNECTION or not (continues or repeated):
@@ -220,7 +220,7 @@ def _acquaint(views: Array, hosts: Table, sensors: Table, peers: Table, counts: 
             _meet(view, peers)
 
 
-@helper
+@inlined
 def _meet(view: Record, peers: Table) -> None:
     net = row(peers, view.peer_net ^ 1, view.rank)
     if net.born == 0:

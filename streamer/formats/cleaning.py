@@ -7,10 +7,9 @@ from functools import lru_cache
 import polars as pl
 
 from streamer.formats.connections import WITH_PORTS
+from streamer.formats.patterns import IPV4
 from streamer.frames import dropped, overlay
 
-_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-_IPV4 = rf"^(?:{_OCTET}\.){{3}}{_OCTET}$"
 _PADDED_IPV4 = re.compile(r"(?:::ffff:)?(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})", re.ASCII)
 _HOST_NAME = r"^[0-9._-]*[A-Za-z][0-9A-Za-z._-]*$"
 _ADDRESSES = ("source.ip", "destination.ip", "host.ip", "source.nat.ip", "destination.nat.ip")
@@ -36,7 +35,7 @@ def _without_empty_columns(events: pl.DataFrame) -> pl.DataFrame:
 def _clean_address(events: pl.DataFrame, name: str) -> pl.DataFrame:
     """Make addresses canonical. A host name moves to `domain`, and anything else to `address`."""
     written = events[name]
-    rows = (~written.str.contains(_IPV4)).arg_true()
+    rows = (~written.str.contains(IPV4)).arg_true()
     if rows.is_empty():
         return events
     odd = written.gather(rows)

@@ -11,6 +11,8 @@ import polars as pl
 
 _MOST_CUTS, _WORTH_A_CUT = 4, 2000  # rows
 ADDRESS = r"(?:\d{1,3}(?:\.\d{1,3}){3}|[\da-fA-F]{0,4}(?::[\da-fA-F]{0,4}){2,7}(?:(?:\.\d{1,3}){3})?)"
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+IPV4 = rf"^(?:{_OCTET}\.){{3}}{_OCTET}$"  # in its canonical spelling
 _ASCII = {r"\d": "[0-9]", r"\w": "[0-9A-Za-z_]", r"\S": "[^ ]", r"\b": r"(?-u:\b)"}
 
 

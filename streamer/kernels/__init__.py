@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numba.core.event
 import numba.extending
+import numpy as np
 import numpy.typing as npt
 import platformdirs
 
@@ -73,3 +74,9 @@ def helper(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A helper so small and so hot that a call would cost more than its work."""
     return cast(Function, _jitable(forceinline=True, **_OPTIONS)(function))
+
+
+@inlined
+def at(index: int) -> int:
+    """An index that is known not to be negative, which spares Numba the code for counting from the end."""
+    return np.uint64(index)  # type: ignore[return-value]

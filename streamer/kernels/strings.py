@@ -29,8 +29,8 @@ def text_key(text: Array, start: int, end: int) -> int:
     if start == end:
         return 0
     key = 0x4BF29CE484222325
-    for at in range(start, end):
-        key = (key ^ text[at]) * 0x100000001B3
+    for char in text[start:end]:
+        key = (key ^ char) * 0x100000001B3
     return mix(key, end - start)
 
 

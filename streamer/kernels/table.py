@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamer.kernels import Array, Record, helper, inlined, kernel
+from streamer.kernels import Array, Record, at, helper, inlined, kernel
 from streamer.kernels.prefetch import prefetch
 
 WAYS = 8
@@ -91,7 +91,7 @@ def lookup(table: Table, key: int) -> Record | None:
 @inlined
 def row(table: Table, key: int, rank: int) -> Record:
     """The key's row: all zeros if the key is new. Its rank is, by and large, the time of use."""
-    return table.rows[claim(table.keys, key, rank)]
+    return table.rows[at(claim(table.keys, key, rank))]
 
 
 @inlined
@@ -110,7 +110,7 @@ def warm_victim(table: Table, key: int) -> None:
 @inlined
 def ahead(inputs: Array, i: int) -> Record:
     """The input whose keys it is time to `warm`."""
-    return inputs[min(i + AHEAD, len(inputs) - 1)]
+    return inputs[at(min(i + AHEAD, len(inputs) - 1))]
 
 
 @inlined
@@ -125,25 +125,26 @@ def claim(index: Index, key: int, rank: int) -> int:
     place = _place(index, key)
     if place < 0:
         return _add(index, key, min(rank // _RANK_STEP, _HIGHEST_RANK))
-    slot, raised = index.slots[place], min((rank + _RETURN_BONUS) // _RANK_STEP, _HIGHEST_RANK)
+    slot, raised = index.slots[at(place)], min((rank + _RETURN_BONUS) // _RANK_STEP, _HIGHEST_RANK)
     if raised > slot >> _RANK_SHIFT:
-        index.slots[place] = raised << _RANK_SHIFT | slot & (_TAG | _ROW)
+        index.slots[at(place)] = raised << _RANK_SHIFT | slot & (_TAG | _ROW)
     return (slot & _ROW) - 1  # type: ignore[no-any-return]
 
 
 @inlined
 def _number(index: Index, place: int) -> int:
-    return (index.slots[place] & _ROW) - 1  # type: ignore[no-any-return]
+    return (index.slots[at(place)] & _ROW) - 1  # type: ignore[no-any-return]
 
 
 @inlined
 def _place(index: Index, key: int) -> int:
     first = key & (len(index.slots) - WAYS)
-    for place in range(first, first + WAYS):
-        slot = index.slots[place]
+    for way in range(WAYS):
+        place = first + way
+        slot = index.slots[at(place)]
         if slot == 0:
             break
-        if (slot ^ key) & _TAG == 0 and index.words[(slot & _ROW) - 1, _KEY] == key:
+        if (slot ^ key) & _TAG == 0 and index.words[at((slot & _ROW) - 1), _KEY] == key:
             return place
     return -1
 
@@ -151,9 +152,9 @@ def _place(index: Index, key: int) -> int:
 @inlined
 def _lowest(slots: Array, key: int) -> int:
     first = key & (len(slots) - WAYS)
-    chosen, lowest = first, slots[first]
+    chosen, lowest = first, slots[at(first)]
     for way in range(1, WAYS):
-        slot = slots[first + way]
+        slot = slots[at(first + way)]
         chosen, lowest = first + way if slot < lowest else chosen, min(slot, lowest)
     return chosen
 
@@ -162,24 +163,24 @@ def _lowest(slots: Array, key: int) -> int:
 def _add(index: Index, key: int, rank: int) -> int:
     slots, words, counts = index
     chosen = _lowest(slots, key)
-    if slots[chosen] == 0:
+    if slots[at(chosen)] == 0:
         number: int = counts[_USED]
         counts[_USED] += 1
     else:
         number = _number(index, chosen)
         counts[_EVICTED] += 1
-    slots[chosen] = rank << _RANK_SHIFT | key & _TAG | (number + 1)
+    slots[at(chosen)] = rank << _RANK_SHIFT | key & _TAG | (number + 1)
     for word in range(words.shape[1]):
-        words[number, word] = 0
-    words[number, _KEY] = key
+        words[at(number), word] = 0
+    words[at(number), _KEY] = key
     return number
 
 
 @kernel
 def _read_ranks(index: Index, ranks: Array) -> None:
     for place in range(len(index.slots) if len(ranks) else 0):
-        if index.slots[place]:
-            ranks[_number(index, place)] = index.slots[place] >> _RANK_SHIFT
+        if index.slots[at(place)]:
+            ranks[_number(index, place)] = index.slots[at(place)] >> _RANK_SHIFT
 
 
 @kernel

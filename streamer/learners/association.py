@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from streamer.features.layout import OUTBOUND
 from streamer.features.services import TRANSPORTS, port_of
-from streamer.kernels import Array, Record, helper, inlined, kernel
+from streamer.kernels import Array, Record, inlined, kernel
 from streamer.kernels.maths import DAY, mix
 from streamer.kernels.table import Table, ahead, row, used, warm
 from streamer.learners.model import Measure, Model
@@ -156,7 +156,7 @@ def _age(counter: Record, day: int) -> float:
     return left
 
 
-@helper
+@inlined
 def _count_other(rule: Record, follows: int, times: int, others: Table, view: Record) -> None:
     other = row(others, mix(rule.key, follows), view.rank)
     _age(other, rule.day)

@@ -4,11 +4,10 @@ Services are counted for each host and smoothed towards the network's counts. Si
 estimates on bins. It fails for hosts that do a bit of everything, such as NAT gateways and P2P nodes.
 """
 
-
 import numpy as np
 
 from streamer.features.layout import FAILED, ICMP, OTHER, OUTBOUND, TCP, UDP
-from streamer.kernels import Array, Record, helper, inlined, kernel
+from streamer.kernels import Array, Record, at, helper, inlined, kernel
 from streamer.kernels.maths import DAY, HOUR, fade, log, mix
 from streamer.kernels.table import Table, ahead, find, row, warm
 from streamer.learners.model import Measure, Model
@@ -82,7 +81,7 @@ def _run(views: Array, out: Output, habits: Table, tail: Array) -> None:
         own = _habit(habits, view.use, view)
         site = _habit(habits, view.direction, view)
         common = _habit(habits, mix(view.direction, view.service), view)
-        hour = view.hour % 24
+        hour = int(at(view.hour) % at(24))
         p_common = (common.count + 0.1) / (site.count + 10)
         p_service = (own.count + _BORROWED * p_common) / (host.count + _BORROWED)
         # A habit that the network does not share stays odd, or a host infected from the start would excuse itself.
@@ -127,7 +126,7 @@ def _forget(habit: Record, now: float) -> None:
     habit.binned *= left
     habit.failed *= left
     for slot in range(_BINS):
-        habit.bins[slot] *= left
+        habit.bins[at(slot)] *= left
 
 
 @inlined
@@ -135,7 +134,7 @@ def _mass(habit: Record, slot: int, circular: bool) -> float:
     """A triangular kernel around the bin."""
     below = slot - 1 if slot else _BINS - 1 if circular else 0
     above = slot + 1 if slot < _BINS - 1 else 0 if circular else slot
-    return 0.5 * habit.bins[slot] + 0.25 * (habit.bins[below] + habit.bins[above])  # type: ignore[no-any-return]
+    return 0.5 * habit.bins[at(slot)] + 0.25 * (habit.bins[at(below)] + habit.bins[at(above)])  # type: ignore[no-any-return]
 
 
 @inlined
@@ -146,7 +145,7 @@ def _smoothed(own: Record, site: Record, slot: int, circular: bool) -> float:
 
 @inlined
 def _count(own: Record, site: Record, slot: int) -> None:
-    own.bins[slot] += 1
+    own.bins[at(slot)] += 1
     own.binned += 1
-    site.bins[slot] += 1
+    site.bins[at(slot)] += 1
     site.binned += 1

@@ -11,6 +11,8 @@ from streamer.kernels.stateful import Stateful
 from streamer.kernels.table import sparse_zeros
 from streamer.learners.signals import PER_INPUT, SIGNAL, Output, fold
 
+_NO_SIGNALS = np.zeros(0, SIGNAL)
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -49,9 +51,10 @@ class Model(Stateful, ABC):
             self._signals = sparse_zeros(2 * room, SIGNAL)
         out = Output(np.zeros(len(inputs), np.float32), self._signals, np.zeros(1, np.int64))
         self.run(inputs, out)
-        if out.used[0] or not len(inputs):  # no inputs come when kernels are to be loaded
-            fold(out, self.told, self.scores_inputs)
-        return out.surprise, self._signals.take(np.arange(out.used[0]))  # `copy` goes field by field
+        if len(inputs) and not out.used[0]:  # without inputs, this is a call that loads the kernels
+            return out.surprise, _NO_SIGNALS
+        fold(out, self.told, self.scores_inputs)
+        return out.surprise, self._signals.take(np.arange(out.used[0]))  # `copy` would go field by field
 
     @abstractmethod
     def run(self, inputs: Array, out: Output) -> None: ...

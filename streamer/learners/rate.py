@@ -5,7 +5,6 @@ not become usual by coming back. It ranks events even when the log holds nothing
 surprises it.
 """
 
-
 from streamer.features.layout import OUTBOUND
 from streamer.kernels import Array, Record, inlined, kernel
 from streamer.kernels.maths import DAY, MINUTE, fade, log

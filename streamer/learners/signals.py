@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from streamer.kernels import Array, Record, helper, inlined, kernel
+from streamer.kernels import Array, Record, at, helper, inlined, kernel
 from streamer.kernels.maths import HOUR, MINUTE, mix
 from streamer.kernels.table import Table, layout, row
 
@@ -50,7 +50,7 @@ class Output(NamedTuple):
 @inlined
 def emit(out: Output, i: int, source: Record, measure: int) -> Record:
     """A new signal about the entity of `source`, which is input number `i`."""
-    signal = out.signals[out.used[0]]
+    signal = out.signals[at(out.used[0])]
     out.used[0] = min(out.used[0] + 1, len(out.signals) - 1)
     signal.index, signal.now, signal.entity, signal.measure = i, source.now, source.entity, measure
     signal.scope = signal.habit = signal.basis = 0
@@ -61,7 +61,7 @@ def emit(out: Output, i: int, source: Record, measure: int) -> Record:
 @inlined
 def scrap(out: Output) -> Record:
     """A signal that nobody reads, so that callers may fill in details without asking whether it was worth it."""
-    return out.signals[len(out.signals) - 1]
+    return out.signals[at(len(out.signals) - 1)]
 
 
 @inlined

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamer.kernels import Array, helper
+from streamer.kernels import Array, at, helper, inlined
 from streamer.kernels.table import layout
 
 _BINS = 160
@@ -20,14 +20,15 @@ def new_tail(memory: int) -> Array:
     return tail
 
 
-@helper
+@inlined
 def calibrated(tails: Array, raw: float, learn: bool) -> float:
     tail = tails[0]
     place = min(max(raw / _BIN_WIDTH, 0.0), _BINS - 0.001)
     slot = int(place)
-    surprise: float = tail.surprises[slot] + (place - slot) * (tail.surprises[slot + 1] - tail.surprises[slot])
+    below, above = tail.surprises[at(slot)], tail.surprises[at(slot + 1)]
+    surprise: float = below + (place - slot) * (above - below)
     if learn:
-        tail.counts[slot] += 1
+        tail.counts[at(slot)] += 1
         tail.total += 1
         tail.since_refresh += 1
         if tail.since_refresh >= _REFRESH + min(tail.total / 100, 1000):

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from ipaddress import IPv4Network, IPv6Network
-from socket import AF_INET, AF_INET6, inet_pton
+from socket import AF_INET6, inet_aton, inet_pton
 
+import numpy as np
 import polars as pl
 
+from streamer.formats.patterns import IPV4
 from streamer.frames import factorise
 
 Network = IPv4Network | IPv6Network
@@ -15,8 +17,14 @@ _IPV4_FIRST = 0xFFFF << 32
 def numbers(addresses: pl.Series) -> pl.Series:
     """Null where the text is no address. Addresses repeat, so this beats Polars, above all on small batches."""
     distinct, places = factorise(addresses.to_frame())
-    known = [_number(text) if text else None for text in distinct.to_series().to_list()]
-    return pl.Series(addresses.name, known, pl.UInt128).gather(places)
+    texts = distinct.to_series()
+    is_ipv4 = texts.str.contains(IPV4).fill_null(False)
+    packed = b"".join(map(inet_aton, texts.zip_with(is_ipv4, pl.Series(["0"])).to_list()))
+    known = pl.Series(addresses.name, np.frombuffer(packed, ">u4").astype(np.uint64) + _IPV4_FIRST).cast(pl.UInt128)
+    if not is_ipv4.all():
+        others = (~is_ipv4).arg_true()
+        known = known.scatter(others, pl.Series([_ipv6(text) for text in texts.gather(others)], dtype=pl.UInt128))
+    return known.gather(places)
 
 
 def ranges(networks: pl.Series) -> pl.DataFrame:
@@ -52,10 +60,8 @@ def _wide(number: int) -> pl.Expr:
     return pl.lit(number, pl.UInt128)
 
 
-def _number(text: str) -> int | None:
+def _ipv6(text: str | None) -> int | None:
     try:
-        if ":" in text:
-            return int.from_bytes(inet_pton(AF_INET6, text))
-        return int.from_bytes(inet_pton(AF_INET, text)) + _IPV4_FIRST
+        return int.from_bytes(inet_pton(AF_INET6, text or ""))
     except (OSError, ValueError):
         return None
