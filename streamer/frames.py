@@ -13,6 +13,7 @@ import polars as pl
 Read = Callable[[pl.DataFrame], pl.DataFrame]
 """Gives a row of results for each row that it is given, in the same order."""
 
+_MANY = 1000  # rows
 _SEED = secrets.randbits(64) | 1  # secret, so that nobody can make two values collide
 _AS_WRITTEN = pl.QueryOptFlags.none()  # planning would cost a small batch more than it saves
 
@@ -72,6 +73,12 @@ def overlay(under: pl.DataFrame, over: pl.DataFrame) -> pl.DataFrame:
     return result.hstack(new)
 
 
+def is_constant(column: pl.Series) -> bool:
+    """Most columns that are not show it in a few rows."""
+    first = column[0]
+    return all(column[len(column) * part // 8] == first for part in range(1, 8)) and column.eq_missing(first).all()
+
+
 def on_distinct(values: pl.Series | pl.DataFrame, read: Read) -> pl.DataFrame:
     """What `read` makes of each value or row, worked out once for each distinct one."""
     distinct, places = factorise(values.to_frame() if isinstance(values, pl.Series) else values)
@@ -80,6 +87,8 @@ def on_distinct(values: pl.Series | pl.DataFrame, read: Read) -> pl.DataFrame:
 
 def factorise(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     """The distinct rows, and the place of each row among them. This is five times as fast as `unique` and a join."""
+    if rows.height > _MANY and all(map(is_constant, rows.get_columns())):
+        return rows.head(1), pl.Series(np.zeros(rows.height, np.uint32))
     hashes = np.zeros(rows.height, np.uint64)
     for column in rows.select_seq(pl.all().hash(_SEED)).get_columns():
         hashes *= np.uint64(_SEED)

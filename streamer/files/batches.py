@@ -9,7 +9,7 @@ import polars as pl
 from streamer.files.sources import TOO_EXPANSIVE, Damaged, Source
 from streamer.formats import MAX_LINE_BYTES
 
-MOST_BYTES = 16 << 20
+MOST_BYTES = 12 << 20
 _BLOCK_BYTES = 512 << 10
 _FREE_LINES, _SHORTEST_LINE = 1 << 20, 32  # a bomb of short lines costs far more time than its bytes show
 _PATIENCE = 0.2  # seconds for which lines from a pipe wait for company

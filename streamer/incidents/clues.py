@@ -18,7 +18,7 @@ from streamer.learners.model import Model
 from streamer.teaching import EVENT_COLUMNS
 
 NAMED_COLUMNS = {"host": "host.name", "user": "user.name", "observer": "observer.name"}
-KEPT_COLUMNS = {*EVENT_COLUMNS, *NAMED_COLUMNS.values()}
+KEPT_COLUMNS = sorted({*EVENT_COLUMNS, *NAMED_COLUMNS.values()})
 TEXT_COLUMNS = {*KEPT_COLUMNS, "source", "destination", "event.original", "signature", "template", "domain"}
 TEXT_COLUMNS |= {"rule.name", "rule.category", "streamer.format"}
 LEARNERS_FAMILY = "learners"  # they read the same traffic, so they agree more than they know
@@ -138,11 +138,11 @@ class Clues:
         return shortened(self.masker.phrase(text[:KEPT_OF_LINE]), limit)
 
     def _shown(self, sighting: Sighting, peer: str | None) -> dict[str, Any]:
-        kept = ((name, value) for name, value in sighting.text.items() if name in KEPT_COLUMNS and value is not None)
+        kept = [(name, value) for name in KEPT_COLUMNS if (value := sighting.text.get(name)) is not None]
         return {
             "peers": [peer] if peer else [],
             "lines": [sighting.text["event.original"][:KEPT_OF_LINE]],
-            "event": {name: shortened(value) if isinstance(value, str) else value for name, value in sorted(kept)},
+            "event": {name: shortened(value) if isinstance(value, str) else value for name, value in kept},
         }
 
     def snapshot(self) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from streamer.frames import is_constant
 from streamer.kernels import Array, inlined, kernel
 from streamer.kernels.maths import mix
 
@@ -17,7 +18,7 @@ def flatten(column: pl.Series) -> tuple[Array, Array]:
 
 def keys(column: pl.Series) -> Array:
     """A 64-bit key for each row; 0 for null or empty text."""
-    if len(column) > _FEW and column[0] == column[-1] and column.eq_missing(column[0]).all():
+    if len(column) > _FEW and is_constant(column):
         return keys(column[:1]).repeat(len(column))
     found = np.empty(len(column), np.int64)
     _keys(*flatten(column), found)

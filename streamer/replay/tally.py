@@ -7,6 +7,7 @@ from datetime import datetime
 import polars as pl
 
 from streamer.formats import Parsed
+from streamer.frames import is_constant
 
 
 @dataclass
@@ -37,6 +38,6 @@ class Tally:
 
 
 def _counts(values: pl.Series) -> Counter[str]:
-    if (values == values[0]).all():  # the usual case, and ten times quicker than counting
+    if is_constant(values):  # the usual case, and ten times quicker than counting
         return Counter({values[0]: len(values)})
     return Counter(dict(values.value_counts().iter_rows()))

@@ -31,7 +31,7 @@ _HOST = r"(?:[\w<][\w.:>-]*[\w.>]|\w)"
 _LEVEL = r"(?:<?(?:kern|user|daemon|auth|authpriv|syslog|cron|local\d)\.[a-z]+>? +)"  # BusyBox and some relays
 _TAG = r"[\w/(][\w./()@-]*(?:\[[\w-]*\]: ?|\[\d+\] |:(?: |$))"
 WINDOWS_ACTION = "(?:ALLOW|DROP|OPEN|OPEN-INBOUND|CLOSE|INFO-EVENTS-LOST)"  # follows a time, yet is no host
-_HOST_AND_TAG = match(_REST, rf"^(?: +{_LEVEL}?(?:{_HOST} +{_LEVEL}?)?(?:: )?|: )?(?:{_TAG})?")
+_HOST_AND_TAG = rf"^(?: +{_LEVEL}?(?:{_HOST} +{_LEVEL}?)?(?:: )?|: )?(?:{_TAG})?"
 _HEAD_PARTS = {
     "host": choose(
         (~has(_HEAD, rf"^ +{_LEVEL}(?:{_TAG})?$|^ {WINDOWS_ACTION} $"), grab(_HEAD, rf"^ +{_LEVEL}?({_HOST}) "))
@@ -69,10 +69,20 @@ def open_envelopes(lines: pl.DataFrame) -> pl.DataFrame:
 def _open_3164(lines: pl.DataFrame) -> pl.DataFrame:
     lines = lines.with_columns_seq(stamp=match(_REST, f"^{STAMP}"), message_id=pl.lit(None, pl.String))
     lines = lines.with_columns_seq(rest=past(lines["rest"], lines["stamp"]))
-    lines, rest = lines.with_columns_seq(head=_HOST_AND_TAG), lines["rest"]
-    lines = lines.hstack(on_distinct(lines["head"], lambda heads: heads.select_seq(**_HEAD_PARTS)))
-    lines = lines.with_columns_seq(body=past(rest, lines["before_tag"]), content=past(rest, lines["head"]))
-    return dropped(lines, "head", "before_tag")
+    heads, rest = _heads(lines), lines["rest"]
+    parts = on_distinct(heads, lambda distinct: distinct.select_seq(**_HEAD_PARTS))
+    texts = [past(rest, parts["before_tag"]).alias("body"), past(rest, heads).alias("content")]
+    return lines.hstack([*dropped(parts, "before_tag"), *texts])
+
+
+def _heads(lines: pl.DataFrame) -> pl.Series:
+    """One daemon often writes most lines. Nothing follows a tag, so lines that share the first's need no pattern."""
+    heads = match(_REST, _HOST_AND_TAG)
+    first = values_of(lines.head(1), heads).item()
+    if first.endswith(": ") and first[-3:-2].strip():
+        others = match(only(_REST, ~_REST.str.starts_with(first)), _HOST_AND_TAG)
+        heads = others.fill_null(first)
+    return values_of(lines, heads.alias("head"))
 
 
 def _open_5424(lines: pl.DataFrame) -> pl.DataFrame:

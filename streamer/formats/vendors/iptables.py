@@ -4,11 +4,12 @@ import polars as pl
 
 from streamer.formats.connections import denies, icmp_reply, packet, transport
 from streamer.formats.fields import Fields, Repetitive
-from streamer.formats.kinds import BODY, PROGRAM, LineFormat
+from streamer.formats.kinds import BODY, CONTENT, PROGRAM, LineFormat
 from streamer.formats.pairs import phrase
 from streamer.formats.patterns import (
     after,
     before,
+    begins,
     choose,
     grab,
     has,
@@ -16,9 +17,9 @@ from streamer.formats.patterns import (
     lookup,
     match,
     only,
+    past,
     pieces,
     unless,
-    without,
 )
 from streamer.frames import on_distinct
 
@@ -33,7 +34,11 @@ _OF_PREFIX = Fields(
     {"event.action": choose((pl.col("streamer.denied"), "deny"), (~pl.col("streamer.denied"), "allow"))},
 )
 _PROXMOX_STAMP = r"\d\d/[A-Z][a-z]{2}/\d{4}:\d\d:\d\d:\d\d [+-]\d{4}"
-_BEFORE_PREFIX = rf"^(?:(?:kernel|ulogd)(?:\[\d+\])?: +)?(?:\[ *\d+\.\d+\] *|\d+ \d \S+ {_PROXMOX_STAMP} )?"
+_BEFORE_PREFIX = rf"^(?:(?:kernel|ulogd)(?:\[\d+\])?:)? *(?:\[ *\d+\.\d+\] *|\d+ \d \S+ {_PROXMOX_STAMP} )?"
+
+_IS_KERNEL = PROGRAM.eq_missing("kernel")
+_START = before(choose((_IS_KERNEL, CONTENT), otherwise=BODY), "IN=")  # a prefix may look like a daemon's tag
+_UNUSUAL_START = only(pl.col("start"), ~begins(pl.col("start"), "A", "Z"))
 
 _OF_PACKET = Fields(
     {"packet": after(BODY, " SRC=")},
@@ -59,8 +64,8 @@ _OF_PACKET = Fields(
 
 
 def _read(lines: pl.DataFrame) -> pl.DataFrame:
-    parts = lines.select_seq(start=before(BODY, "IN=")).with_columns_seq(before=match(pl.col("start"), _BEFORE_PREFIX))
-    prefixes = parts.select_seq(prefix=without(pl.col("start"), pl.col("before"))).to_series()
+    parts = lines.select_seq(start=_START).with_columns_seq(before=match(_UNUSUAL_START, _BEFORE_PREFIX))
+    prefixes = past(parts["start"], parts["before"]).alias("prefix")
     fields = _OF_PACKET(lines).hstack(on_distinct(prefixes, _OF_PREFIX))
     if parts["before"].str.contains("/", literal=True).any():
         stamp = match(pl.col("before"), _PROXMOX_STAMP).str.replace(":", " ", literal=True)
@@ -70,7 +75,6 @@ def _read(lines: pl.DataFrame) -> pl.DataFrame:
 
 # Another daemon's message may quote a stranger, who could spell out a packet.
 _FROM_KERNEL = pl.col("pid").is_null() | PROGRAM.is_in(["kernel", "ulogd", "ulogd2"])
-_IS_KERNEL = PROGRAM.eq_missing("kernel")
 _STARTS_RIGHT = pl.coalesce(
     holds(only(BODY, _IS_KERNEL), "IN="), has(only(BODY, ~_IS_KERNEL), r'^[^=%{"]*(?:DESCR="[^"]*" )?IN=\S* ')
 )
