@@ -1,5 +1,6 @@
 """Cuts a source into batches of numbered lines, in bounded memory."""
 
+import io
 import time
 from collections.abc import Callable, Iterator
 
@@ -9,7 +10,7 @@ import polars as pl
 from streamer.files.sources import TOO_EXPANSIVE, Damaged, Source
 from streamer.formats import MAX_LINE_BYTES
 
-MOST_BYTES = 12 << 20
+MOST_BYTES = 16 << 20
 _BLOCK_BYTES = 512 << 10
 _FREE_LINES, _SHORTEST_LINE = 1 << 20, 32  # a bomb of short lines costs far more time than its bytes show
 _PATIENCE = 0.2  # seconds for which lines from a pipe wait for company
@@ -19,16 +20,15 @@ def read_lines(
     source: Source, batch_size: int, max_expansion: int, most_bytes: Callable[[], int] = lambda: MOST_BYTES
 ) -> Iterator[pl.DataFrame]:
     """Batches for a `Parser`. If the source is damaged, its whole lines come before the error."""
-    held: list[bytes] = []
+    held = _new_text()
     count = size = 0
     first, since, damage = 1, 0.0, None
 
     def release() -> Iterator[pl.DataFrame]:
-        nonlocal count, size, first
-        lines = split_lines(*held).to_frame("event.original")
+        nonlocal held, count, size, first
+        lines, held = _lines(held).to_frame("event.original"), _new_text()
         numbers = pl.int_range(first, first + count).alias("streamer.line")
         first, count, size = first + count, 0, 0
-        held.clear()
         return lines.with_columns_seq(numbers, pl.lit(source.name).alias("log.file.path")).iter_slices(batch_size)
 
     try:
@@ -39,7 +39,7 @@ def read_lines(
             if count and count + more > batch_size:
                 yield from release()
             since = since if count else time.monotonic()
-            held += [text] if text else []
+            held.write(text)
             count, size = count + more, size + len(text)
             left = since + _PATIENCE - time.monotonic()
             overdue = source.size is None and count and (left < 0 or source.is_waiting(left))
@@ -77,7 +77,16 @@ def as_utf8(text: bytes) -> bytes:
     return text if is_ascii else text.decode("utf-8-sig", errors="replace").encode()
 
 
-def split_lines(*texts: bytes) -> pl.Series:
-    """The lines of UTF-8 texts that each end in a line feed."""
-    # Without the empty first line, Polars would take text that begins like zlib data for that.
-    return pl.scan_lines(b"".join((b"\n", *texts))).collect(engine="in-memory").to_series()[1:].rechunk()
+def split_lines(text: bytes) -> pl.Series:
+    """The lines of a UTF-8 text that ends in a line feed."""
+    return _lines(_new_text(text))
+
+
+def _new_text(start: bytes = b"") -> io.BytesIO:
+    text = io.BytesIO()
+    text.writelines((b"\n", start))  # without an empty first line, Polars might take the text for zlib data
+    return text
+
+
+def _lines(text: io.BytesIO) -> pl.Series:
+    return pl.scan_lines(text.getvalue()).collect(engine="in-memory").to_series()[1:].rechunk()

@@ -1,5 +1,6 @@
 """Splits text into fields, with the quoting of RFC 4180."""
 
+import io
 from collections.abc import Mapping, Sequence
 
 import polars as pl
@@ -35,8 +36,10 @@ def split(
 
     def joined(rows: pl.Series) -> bytes:
         parts = [header, *(rows.slice(start, _AT_ONCE) for start in range(0, len(rows), _AT_ONCE))]
-        end = f"{separator}{last}\n"
-        return end.encode().join([*(part.str.join(end).cast(pl.Binary).item() for part in parts), b""])
+        end, content = f"{separator}{last}\n", io.BytesIO()
+        for part in parts:
+            content.writelines((part.str.join(end).cast(pl.Binary).item(), end.encode()))
+        return content.getvalue()
 
     def read(content: bytes, quote: str | None) -> pl.DataFrame:
         return pl.read_csv(
@@ -54,7 +57,8 @@ def split(
     table = None if quoted else read(content, None)
     if table is None or table.height != len(text):
         table = read(joined(_well_formed(text, separator, quotes)), '"' if quotes else None)
-    return pl.DataFrame([table[str(place)].rechunk().alias(name) for name, place in columns.items()]), quoted
+    whole = {place: table.drop_in_place(place).rechunk() for place in table.columns}
+    return pl.DataFrame([whole[str(place)].alias(name) for name, place in columns.items()]), quoted
 
 
 def _well_formed(text: pl.Series, separator: str, quotes: bool) -> pl.Series:

@@ -17,6 +17,7 @@ from streamer.formats.stamps import SECOND, split_at_hour
 from streamer.frames import factorise, keep, take
 
 _HOUR = 3600 * SECOND
+_SAMPLE = 200
 _YEARS = range(1970, 2262)
 _NEW_YEAR_MONTHS = 10  # a step back by this many months is a step into the next year
 _CLOCKS_BACK = 15 * 60 * SECOND  # in the hour that comes twice, a step back by this much starts its second pass
@@ -42,12 +43,11 @@ class Calendar:
         """The time of each `stamp`, or null. Optional columns: its `zone`, and when it was `received`."""
         if "received" in stamps:
             stamps = stamps.with_columns_seq(pl.col("received").dt.epoch("us") // _HOUR * _HOUR)
-        changes = _changes(stamps)
-        if changes.sum() > 0.7 * stamps.height:
-            micros = self._read(stamps)
-        else:
-            micros = self._read(keep(stamps, changes)).gather(changes.cum_sum() - 1)
-        return micros.cast(TIME)
+        sample = stamps["stamp"].head(_SAMPLE).to_list()
+        if len(set(sample)) > 0.5 * len(sample):
+            return self._read(stamps).cast(TIME)
+        changes = _changes(stamps)  # a busy log repeats its stamps
+        return self._read(keep(stamps, changes)).gather(changes.cum_sum() - 1).cast(TIME)
 
     def explain(self, stamps: pl.Series) -> pl.Series:
         """Why each of these cannot be read."""

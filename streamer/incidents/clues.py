@@ -46,12 +46,13 @@ class Clues:
         self.masker = masker
         self.names: OrderedDict[int, str] = OrderedDict()
 
-    def introduce(self, key: int, view: Record, text: dict[str, Any]) -> None:
+    def introduce(self, key: int, view: Record, columns: dict[str, pl.Series], row: int) -> None:
         """Remember names for findings that come when their event is gone."""
         if key == view["sensor"]:
-            named = [(key, shortened(text.get("observer.name") or text["streamer.format"]))]
+            device = columns["observer.name"][row] if "observer.name" in columns else None
+            named = [(key, shortened(device or columns["streamer.format"][row]))]
         else:
-            entity, peer = _ends(view, text)
+            entity, peer = _ends(view, {end: columns[end][row] for end in ("source", "destination")})
             named = [(key, entity)] + ([(int(view["peer"]), peer)] if peer else [])
         for known, name in named:
             self.names[known] = name

@@ -12,7 +12,6 @@ import polars as pl
 
 from streamer.config import Settings
 from streamer.ensemble import Heard
-from streamer.frames import take
 from streamer.incidents.clues import LEARNERS_FAMILY, Clues, Lead, Sighting
 from streamer.incidents.hits import Hits
 from streamer.incidents.recent import Recent
@@ -26,7 +25,6 @@ from streamer.rules import RuleSet
 from streamer.teaching.teacher import Teacher
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_FEW_ROWS = 64  # fetching these one by one is quicker than all at once
 _LOOK_BACK = 40  # events for each finding
 
 
@@ -77,13 +75,15 @@ class Desk:
                 items += zip(signals["index"].tolist(), repeat(model), signals, strict=False)
         items = sorted(items + hits, key=itemgetter(0))
         rows = stretch.rows[[item[0] for item in items]]
-        stamps, texts = stretch.times["stamp"][rows].tolist(), _texts(stretch.text, rows)
-        for (index, source, signal), row, stamp, text in zip(items, rows.tolist(), stamps, texts, strict=True):
+        columns = dict(zip(stretch.text.columns, stretch.text.get_columns(), strict=True))
+        stamps = stretch.times["stamp"][rows].tolist()
+        for (index, source, signal), row, stamp in zip(items, rows.tolist(), stamps, strict=True):
             view = stretch.views[index]
             if source is None or (source is not self.hits and signal["measure"] == NAME):
-                self.clues.introduce(int((signal if source else view)["entity"]), view, text)
+                self.clues.introduce(int((signal if source else view)["entity"]), view, columns, row)
                 continue
             self._meet_deadlines(stretch, row)
+            text = dict(zip(columns, stretch.text.row(row), strict=True)) if columns else {}
             if lead := self._lead(source, signal, Sighting(view, text, as_time(stamp))):
                 self._take(lead, stretch, row)
         self._meet_deadlines(stretch, len(stretch.times) - 1)
@@ -146,12 +146,3 @@ class Desk:
         self.rules.restore(saved["rules"])
         self.teacher = Teacher(self.settings, saved["teacher"])
         self.findings, self.suppressed = Counter(saved["findings"]), saved["suppressed"]
-
-
-def _texts(text: pl.DataFrame, rows: Array) -> list[dict[str, Any]]:
-    """Each of these rows by its columns' names. A tick has no text."""
-    if not text.height:
-        return [{}] * len(rows)
-    chosen = take(text, pl.Series(rows)).rows() if len(rows) > _FEW_ROWS else map(text.row, rows.tolist())
-    names = text.columns
-    return [dict(zip(names, values, strict=True)) for values in chosen]

@@ -42,7 +42,7 @@ def log(value: float) -> float:
     odd = (mantissa - 1.0) / (mantissa + 1.0)
     even = odd * odd
     series = 2.0 + even * (2 / 3) + even * even * (2 / 5 + even * (2 / 7) + even * even * (2 / 9))
-    return exponent * _LOG_OF_TWO + odd * series  # type: ignore[no-any-return]
+    return exponent * _LOG_OF_TWO + odd * series
 
 
 @inlined

@@ -3,17 +3,18 @@
 import numpy as np
 import polars as pl
 
-from streamer.frames import is_constant
+from streamer.frames import is_constant, values_of
 from streamer.kernels import Array, inlined, kernel
 from streamer.kernels.maths import mix
 
 _FEW = 1000
+_JOINED, _LENGTHS = pl.col("text").str.join("").cast(pl.Binary), pl.col("text").str.len_bytes().fill_null(0)
 
 
 def flatten(column: pl.Series) -> tuple[Array, Array]:
     """All the column's bytes in one array, and each row's length; a null is empty."""
-    joined = column.str.join("").cast(pl.Binary).item()
-    return np.frombuffer(joined, np.uint8), column.str.len_bytes().fill_null(0).to_numpy(writable=True)
+    frame = column.to_frame("text")
+    return np.frombuffer(values_of(frame, _JOINED).item(), np.uint8), values_of(frame, _LENGTHS).to_numpy(writable=True)
 
 
 def keys(column: pl.Series) -> Array:
