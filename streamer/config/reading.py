@@ -32,7 +32,7 @@ class Reading(Section):
 
     year: int | None = Field(None, ge=1970, le=9999)
     format: str | None = None
-    batch_size: int = Field(50_000, ge=1)
+    batch_size: int = Field(100_000, ge=1)
     timezones: dict[str, Zone] = Field(default_factory=dict)  # by device, topic or file; `*` matches anything
     date_order: Literal["day-first", "month-first"] | None = None
     max_expansion: int = Field(500, ge=1)  # bytes of text for a byte of a compressed file

@@ -43,13 +43,7 @@ class Columns:
         self.home, self.pools = networks(settings.home_net), networks(settings.detection.pools)
 
     def ends(self, events: pl.DataFrame) -> Ends:
-        remote = _first(events, "destination.ip", "destination.domain")
-        names = events.select_seq(
-            source=_first(events, "source.ip", "source.domain"),
-            destination=pl.coalesce(remote, _first(events, "host.ip", "observer.name", "host.name", "streamer.format")),
-            device=remote.is_null(),
-            _height="streamer.line",
-        )
+        names = events.select_seq(_names(tuple(events.columns)))
         source, destination = (endpoints(names[end], self.home, self.pools) for end in ("source", "destination"))
         destination["home"] |= names["device"].to_numpy()
         if "destination.nat.ip" in events:
@@ -76,6 +70,7 @@ class Columns:
         return Facts(text, source, destination, fields.pop("@timestamp").copy(), sensors, fields)
 
 
+_SIGNATURES = ("rule.id", "rule.name", "event.code")
 _KEYED = {"signature": "signature", "template": "template", "user": "user.name", "query": "query", "domain": "domain"}
 
 
@@ -84,14 +79,26 @@ def _first(events: pl.DataFrame | tuple[str, ...], *names: str) -> pl.Expr:
     return pl.coalesce(present) if present else column(events, names[0])
 
 
+@lru_cache(maxsize=64)
+def _names(events: tuple[str, ...]) -> list[pl.Expr]:
+    remote = _first(events, "destination.ip", "destination.domain")
+    device = _first(events, "host.ip", "observer.name", "host.name", "streamer.format")
+    return [
+        _first(events, "source.ip", "source.domain").alias("source"),
+        pl.coalesce(remote, device).alias("destination"),
+        remote.is_null().alias("device"),
+        pl.col("streamer.line").alias("_height"),
+    ]
+
+
 def _is_alert(events: pl.DataFrame | tuple[str, ...]) -> pl.Expr:
     return column(events, "event.kind").eq_missing("alert")
 
 
 def _derived_text(events: pl.DataFrame) -> dict[str, pl.Expr]:
     derived: dict[str, pl.Expr] = {}
-    if "event.kind" in events:
-        derived["signature"] = pl.when(_is_alert(events)).then(_first(events, "rule.id", "rule.name", "event.code"))
+    if "event.kind" in events and any(name in events for name in _SIGNATURES):
+        derived["signature"] = pl.when(_is_alert(events)).then(_first(events, *_SIGNATURES))
     if ("message" in events or "event.code" in events) and events["device"].any():
         own = pl.col("device") & ~_is_alert(events)
         code = column(events, "event.code")

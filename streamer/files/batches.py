@@ -10,7 +10,8 @@ import polars as pl
 from streamer.files.sources import TOO_EXPANSIVE, Damaged, Source
 from streamer.formats import MAX_LINE_BYTES
 
-MOST_BYTES = 16 << 20
+MOST_BYTES = 20 << 20
+_BYTES_A_LINE = 150  # what a line counts for beside its text, since its fields take room too
 _BLOCK_BYTES = 512 << 10
 _FREE_LINES, _SHORTEST_LINE = 1 << 20, 32  # a bomb of short lines costs far more time than its bytes show
 _PATIENCE = 0.2  # seconds for which lines from a pipe wait for company
@@ -40,7 +41,7 @@ def read_lines(
                 yield from release()
             since = since if count else time.monotonic()
             held.write(text)
-            count, size = count + more, size + len(text)
+            count, size = count + more, size + len(text) + more * _BYTES_A_LINE
             left = since + _PATIENCE - time.monotonic()
             overdue = source.size is None and count and (left < 0 or source.is_waiting(left))
             if overdue or count >= batch_size or size >= most_bytes():

@@ -23,6 +23,7 @@ from streamer.masking import masked
 
 _ORIGINAL = pl.col("event.original")
 _TEXT = _ORIGINAL.str.strip_chars("\ufeff\0\r\n ").fill_null("")
+_IS_LONG, _IS_BLANK = _ORIGINAL.str.len_bytes() > MAX_LINE_BYTES, pl.col("text") == ""
 _PLACE = ["log.file.path", "streamer.line", "event.original"]
 _KEPT_OF_A_LONG_LINE = 4096
 
@@ -62,11 +63,11 @@ class Parser:
     def parse(self, lines: pl.DataFrame) -> Parsed:
         """`lines` has `event.original`, `log.file.path`, `streamer.line` and, if known, `streamer.received`."""
         texts = lines.select_seq(text=_TEXT).with_row_index("row")
-        long, texts = divide(texts, lines["event.original"].str.len_bytes() > MAX_LINE_BYTES)
+        long, texts = divide(texts, values_of(lines, _IS_LONG))
         texts, refused = shippers.unwrap(texts, self._users_json)
         if long.height:
             refused.append(refuse(long, Reason.TOO_LONG, f"a line may have {MAX_LINE_BYTES:,} bytes"))
-        blank, texts = divide(texts, texts["text"] == "")
+        blank, texts = divide(texts, values_of(texts, _IS_BLANK))
         rows = self._tables.read(texts)
         read, unread = self._lines.read(rows.others, rows.misfits)
         events, invalid = self._finish([*rows.read, *read], lines, texts)
@@ -85,7 +86,8 @@ class Parser:
         if events.is_empty():
             return NO_EVENTS, refused
         lines = lines if events.height == lines.height else take(lines, events["row"])
-        events = events.hstack(lines.select_seq(*_PLACE[:1], pl.col("streamer.line").cast(pl.Int64), *_PLACE[2:]))
+        path, line, original = map(lines.get_column, _PLACE)
+        events = events.hstack([path, line.cast(pl.Int64), original])
         if "stamp" not in events:
             events = events.with_columns_seq(stamp=pl.lit(None, pl.String))
         received = self._received(events, lines, texts)

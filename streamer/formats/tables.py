@@ -13,7 +13,7 @@ from streamer.formats.delimited import NOTHING, split
 from streamer.formats.kinds import IS_OBJECT, TEXT, TableFormat
 from streamer.formats.parsed import Reason, refuse
 from streamer.formats.patterns import begins, choose, grab, has, only, unless
-from streamer.frames import divide, overlay, stack, values_of
+from streamer.frames import divide, in_order, overlay, stack, values_of
 
 HEADER_FIELD = "@header"
 """As a vendor's field: the context, in JSON, with which another parser can read the row alone."""
@@ -78,7 +78,7 @@ class Tables:
                     count += footers.height
                 misfits.append(unfit)
                 others.append(unread)
-        return TableRows(read, stack(others).sort("row"), stack(misfits) if misfits else None, count)
+        return TableRows(read, in_order(others), stack(misfits) if misfits else None, count)
 
     def _sections(self, lines: pl.DataFrame, rows: pl.Series) -> list[tuple[str | None, str | None, pl.DataFrame]]:
         """The lines of data, grouped by the header and Zeek's name for the table that they stand under."""
@@ -128,11 +128,12 @@ class Tables:
             fits = values_of(cells, pl.coalesce(*spare).eq_missing(_END))
         cells = pl.DataFrame([*(each for each in cells if each.name not in spare), lines["row"].alias(" row")])
         cells, misfits = divide(cells, fits & ~foreign)
-        cells = cells.with_columns_seq(
-            unless(pl.nth(place).str.strip_chars(" "), "", *nothing)
-            for place, column in enumerate(cells.get_columns()[:-1])
-            if not header.tidy and _is_padded(column)
-        )
+        if not header.tidy:
+            cells = cells.with_columns_seq(
+                unless(pl.nth(place).str.strip_chars(" "), "", *nothing)
+                for place, column in enumerate(cells.get_columns()[:-1])
+                if _is_padded(column)
+            )
         spoilt = _grouped_digits(cells[:, : len(wanted)], header.separator, quoted)
         if header.separator == ";":
             cells = cells.with_columns_seq(_CELLS.str.replace(_DECIMAL_COMMA, "$1.$2"))
@@ -141,6 +142,8 @@ class Tables:
         known = {"streamer.format": pl.lit(header.format.name), "streamer.source": pl.lit(header.format.source)}
         events = overlay(cells.select_seq(*vendor, row=" row", **known), fields(cells))
         events = overlay(events, spoilt)
+        if misfits.is_empty():
+            return events, misfits
         detail = f"the header above it has {len(names)} columns, and this row has another number or an open quote"
         return events, refuse(misfits[" row"].to_frame("row"), Reason.MALFORMED, detail)
 
