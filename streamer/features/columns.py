@@ -16,7 +16,7 @@ from streamer.kernels import Array, strings
 
 _TRANSPORTS = {"tcp": layout.TCP, "udp": layout.UDP, "icmp": layout.ICMP, "ipv6-icmp": layout.ICMP}
 # The last two labels, or three under a country's own second level such as co.uk.
-_REGISTERED = r"([^.]+\.(?:(?:ac|co|com|edu|go|gov|ne|net|or|org)\.[a-z]{2}|[^.]+))$"
+_REGISTERED = r"[^.]+\.(?:(?:ac|co|com|edu|go|gov|ne|net|or|org)\.[a-z]{2}|[^.]+)$"
 
 _COMPROMISE = r"(?i)trojan|malware|spyware|botnet|command.and.control|\b(c2|successful)\b"
 
@@ -107,7 +107,7 @@ def _derived_text(events: pl.DataFrame) -> dict[str, pl.Expr]:
     if "dns.question.name" in events:
         name = pl.col("dns.question.name").str.to_lowercase().str.strip_suffix(".")
         derived["query"] = pl.when(~name.str.ends_with(".arpa")).then(name)
-        derived["domain"] = derived["query"].str.extract(_REGISTERED)
+        derived["domain"] = derived["query"].str.extract(_REGISTERED, 0)
     return derived
 
 

@@ -21,7 +21,10 @@ def keys(column: pl.Series) -> Array:
     """A 64-bit key for each row; 0 for null or empty text."""
     if len(column) > _FEW and is_constant(column):
         return keys(column[:1]).repeat(len(column))
-    found = np.empty(len(column), np.int64)
+    found = np.zeros(len(column), np.int64)
+    if column.null_count() > _FEW:
+        found[column.is_not_null().to_numpy()] = keys(column.drop_nulls())
+        return found
     _keys(*flatten(column), found)
     return found
 
