@@ -64,8 +64,8 @@ class _Reading:
             raise DamagedInput("; ".join(self._damage.values()))
 
     def _share(self) -> int:
-        """The files that are open together share the memory of two batches."""
-        return max(min(MOST_BYTES, 2 * MOST_BYTES // max(self._open, 1)), _LEAST_BYTES)
+        """A file alone has a whole batch, and any number that are open together have less than three."""
+        return max(3 * MOST_BYTES // (max(self._open, 1) + 2), _LEAST_BYTES)
 
     def _start(self, source: Source) -> int | None:
         if source.size is None:
