@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from streamer.engine import Engine
 from streamer.features.layout import ROUTINE, WIDTH, WINDOW
+from streamer.kernels import maths
 from streamer.learners.association import MIN_CONFIDENCE, MIN_SUPPORT
 from streamer.learners.drift import Drift
 from streamer.learners.forecast import Forecast
@@ -139,3 +141,9 @@ def test_drift_is_a_change_of_the_whole_site():
     assert model.drifts["count"][0] == 0
     stream["vector"] += 0.2
     assert len(model.observe(stream)[1]) == model.drifts["count"][0] == 1
+
+
+def test_the_kernels_logarithm_has_eight_digits():
+    compiled = numba.njit(lambda value: maths.log(value))
+    values = [1.0, 2.0, 0.5**0.5, 2**0.5, *np.exp(np.random.default_rng(1).uniform(-300, 300, 2000))]
+    assert [compiled(value) for value in values] == pytest.approx(np.log(values), abs=1e-8)
