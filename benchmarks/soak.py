@@ -26,7 +26,7 @@ from tests.kafka.traffic import write_rule
 from tests.kafka.workers import ProcessWorker, alerts, drain, stored_engines
 
 ON_REQUEST = True
-SHARDS, LINES_A_SECOND, LINES_A_RULE_HIT = 2, 500, 200
+SHARDS, LINES_A_SECOND, LINES_A_RULE_HIT = 2, 500, 50
 TICKS_A_SECOND, PERIODS = 10, 6
 TABLE_SCALE = 0.02  # so that tables which are still filling hide less of a leak
 MOST_GROWTH = 1.1  # of the last period's memory over the third's
@@ -41,7 +41,7 @@ def main(quick: bool) -> None:
         settings = broker.settings(kafka, rules=rules, detection=detection)
         broker.create(settings.kafka.topics.logs[0])
         capture = folder / "capture.log"
-        # So many hits of a rule that every kill has alerts to lose.
+        # So many hits of a rule that every kill has alerts to lose, and the closed incidents soon reach their cap.
         lines = traffic("iptables", 100, hit_every=LINES_A_RULE_HIT)
         capture.write_bytes(b"\n".join(islice(lines, seconds * LINES_A_SECOND)))
         with ProcessWorker(settings, folder / "a") as survivor, ProcessWorker(settings, folder / "b") as victim:
