@@ -1,7 +1,7 @@
 """The detect role: from each shard's stream to alerts and snapshots."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -173,8 +173,8 @@ class OwnedShard:
                 self._commit([])
             return
         started = time.perf_counter()
-        messages, rejects = self._decode(records)
-        output = self._shard.apply(messages, time.time())
+        rejects: list[Reject] = []
+        output = self._shard.apply(self._decode(records, rejects), time.time())
         self._shard.offset = position
         self._metrics.stages.labels("detect").observe(time.perf_counter() - started)
         for verdict in output.unknown_verdicts:
@@ -185,17 +185,16 @@ class OwnedShard:
         if first_time:
             self._measure(output)
 
-    def _decode(self, records: list[Any]) -> tuple[list[Message], list[Reject]]:
-        messages, rejects = [], []
+    def _decode(self, records: list[Any], rejects: list[Reject]) -> Iterator[Message]:
+        """One at a time, since events take ten times the room of their record."""
         for record in records:
             try:
-                messages.append(Message.decode(record.value or b""))
+                yield Message.decode(record.value or b"")
             except StateError as error:
                 if (record.value or b"").startswith(b"STREAMER"):
                     raise StateError(f"offset {record.offset} of the topic {record.topic}: {error}") from None
                 text = (record.value or b"").decode(errors="replace")
                 rejects.append(Reject("stray record", "not written by streamer", text, self._partition, record.offset))
-        return messages, rejects
 
     def _publish(self, alerts: list[Alert], rejects: list[Reject], *, always: bool) -> None:
         topics = self._kafka.topics

@@ -13,11 +13,13 @@ import numpy.typing as npt
 import polars as pl
 from kafka import TopicPartition
 
+from streamer.frames import stack
 from streamer.kafka.messages import EVERYTHING, NOTHING, ORDER, RECEIVED
 
 Array = npt.NDArray[np.int64]
 
 MAX_WAITING_EVENTS = 200_000
+_MOST_RUNS = 64
 _AGREEING_EVENTS = 8
 _BACKLOG_SECONDS = 1
 _SLACK_MICROSECONDS = 5_000_000
@@ -99,22 +101,41 @@ class Backlog:
 
 
 class WaitingRoom:
-    """A shard's events that lie beyond the horizon."""
+    """A shard's events that lie beyond the horizon. They stay in the runs in which they came, and move only once."""
 
     def __init__(self, events: pl.DataFrame | None = None) -> None:
-        self.events = events
+        self._runs = [] if events is None else [events]
 
     def __len__(self) -> int:
-        return 0 if self.events is None else len(self.events)
+        return sum(map(len, self._runs))
+
+    @property
+    def events(self) -> pl.DataFrame | None:
+        return _merged(self._runs) if self._runs else None
 
     def admit(self, events: pl.DataFrame | None, horizon: int) -> pl.DataFrame | None:
         """Take in events, and give out in order those up to the horizon and the earliest of any too many."""
-        frames = [frame for frame in (self.events, events) if frame is not None]
-        if not frames:
-            return None
-        events = pl.concat(frames, how="diagonal")
-        if not events[ORDER].is_sorted():
-            events = events.sort(ORDER, maintain_order=True)
-        due = max(int(events[ORDER].search_sorted(horizon, "right")), len(events) - MAX_WAITING_EVENTS)
-        self.events = events[due:] if due < len(events) else None
-        return events[:due] if due else None
+        if events is not None:
+            self._runs.append(_merged([events]))
+        if len(self._runs) > _MOST_RUNS:
+            self._runs = [_merged(self._runs)]
+        runs = list(zip(self._runs, self._due(horizon), strict=True))
+        self._runs = [run.slice(count) if count else run for run, count in runs if count < len(run)]
+        due = [run.head(count) for run, count in runs if count]
+        return _merged(due) if due else None
+
+    def _due(self, horizon: int) -> list[int]:
+        """How many events of each run."""
+        orders = [run[ORDER].to_numpy() for run in self._runs]
+        counts = [int(order.searchsorted(horizon, "right")) for order in orders]
+        if (too_many := len(self) - MAX_WAITING_EVENTS) > sum(counts):
+            run_of = np.repeat(np.arange(len(orders)), [len(order) for order in orders])
+            earliest = np.concatenate(orders).argsort(kind="stable")[:too_many]
+            counts = np.bincount(run_of[earliest], minlength=len(orders)).tolist()
+        return counts
+
+
+def _merged(runs: list[pl.DataFrame]) -> pl.DataFrame:
+    """Events of one time stay in the order in which they came."""
+    events = stack(runs)
+    return events if events[ORDER].is_sorted() else events.rechunk()[events[ORDER].to_numpy().argsort(kind="stable")]

@@ -23,7 +23,7 @@ from streamer.kafka.worker import Every, Session, Worker
 from streamer.sharding import shard_of_incident, split
 
 log = structlog.get_logger()
-MAX_BATCH_BYTES = 16 << 20
+MAX_BATCH_BYTES = 8 << 20
 MAX_VERDICT_BYTES = 64_000
 
 

@@ -1,7 +1,5 @@
 """The running service: a thread for each role, each started again from its last commit when Kafka fails it."""
 
-import ctypes
-import gc
 import threading
 import time
 import uuid
@@ -18,6 +16,7 @@ from streamer.kafka.cluster import Cluster
 from streamer.kafka.detecting import DetectWorker
 from streamer.kafka.parsing import ParseWorker
 from streamer.kafka.reloading import LiveRules
+from streamer.kafka.tidying import Tidier
 from streamer.kafka.worker import Every, Session
 from streamer.metrics import Metrics
 
@@ -76,8 +75,7 @@ class Service:
         log.info("stopped", unfinished=[thread.name for thread in threads if thread.is_alive()])
 
     def _watch(self) -> None:
-        gc.freeze()  # or each collection would walk the libraries' objects
-        files, complaints, tidying = Every(1), Every(health.SLOW_SECONDS), Every(15)
+        files, complaints, tidier = Every(1), Every(health.SLOW_SECONDS), Tidier()
         while not self._stopping:
             time.sleep(0.1)
             if self._reloading:
@@ -87,8 +85,7 @@ class Service:
                 self._rules.follow_files()
             if complaints.due() and (roles := self._health.silent(health.SLOW_SECONDS)):
                 log.warning("a step is taking long; Kafka may not be answering", roles=roles)
-            if tidying.due():
-                _give_back_memory()
+            tidier.step()
 
     def _play(self, kind: Role) -> None:
         complaints = Every(30, at_once=True)
@@ -123,10 +120,3 @@ class Service:
                 log.info("ready", role=kind.role)
             was_ready = ready
         worker.leave()
-
-
-def _give_back_memory() -> None:
-    """Closed clients are cycles of references, and glibc keeps what snapshots and dropped shards have freed."""
-    gc.collect()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)

@@ -1,5 +1,6 @@
 """One engine behind its stream of messages. What comes out depends on that stream alone, so it can be recomputed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -10,12 +11,14 @@ import polars as pl
 from streamer.alerts import Alert, Verdict
 from streamer.config import Settings
 from streamer.engine import Engine, Result
+from streamer.frames import dropped
 from streamer.kafka.messages import EVERYTHING, NOTHING, ORDER, RECEIVED, Message
 from streamer.kafka.ordering import WaitingRoom
 from streamer.rules import RuleSet
 from streamer.state import Tree
 
 REMEMBERED_IDS = 10_000
+_AT_ONCE = 50_000  # events; a few megabytes of messages may hold many times as many
 
 
 @dataclass
@@ -58,7 +61,7 @@ class Shard:
         self._sent[identity] = None
         return not known
 
-    def apply(self, messages: list[Message], now: float) -> Output:
+    def apply(self, messages: Iterable[Message], now: float) -> Output:
         """`now` decides only which alerts are marked as backlog."""
         output = Output()
         due: list[pl.DataFrame] = []  # the engine's cost per call is paid once for a run of messages
@@ -70,6 +73,8 @@ class Shard:
             if (events := self.waiting.admit(message.events, message.horizon)) is not None:
                 due.append(events)
                 self._idle = False
+                if sum(map(len, due)) >= _AT_ONCE:
+                    self._score(due, output, now)
             if self._verdicts and message.horizon == EVERYTHING:
                 self._score(due, output, now)
                 self._hand_over_verdicts(EVERYTHING)
@@ -103,9 +108,9 @@ class Shard:
         # The backlog ends at the first fresh record, so one shipper's slow clock cannot mark everybody's alerts.
         fresh = received >= max(self._born, now - self._backlog_seconds) * 1e6
         cut = int(fresh.argmax()) if fresh.any() else len(events)
-        events = events.drop(ORDER, RECEIVED)
-        for part, backlog in ((events[:cut], True), (events[cut:], None)):
-            if len(part):
+        events = dropped(events, ORDER, RECEIVED)
+        for some, backlog in ((events[:cut], True), (events[cut:], None)):
+            for part in some.iter_slices(2 * _AT_ONCE):
                 output.last_result = self.engine.process(part)
                 for alert in output.last_result.alerts:
                     details = alert.streamer.model_copy(update={"backlog": backlog})
