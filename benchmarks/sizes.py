@@ -15,7 +15,7 @@ from tests.broker import JavaBroker, write_config
 from tests.kafka.workers import ProcessWorker, drain
 
 HOSTS, PARTITIONS = 2000, 6
-FULL_TABLES = "detection: {table_scale: 0.02}"  # the first million lines fill tables that are so small
+FULL_TABLES = "detection: {table_scale: 0.1}"  # the first million lines fill tables that are so small
 
 
 def main(quick: bool) -> None:

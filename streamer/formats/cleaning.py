@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from streamer.formats.connections import WITH_PORTS
+from streamer.formats.connections import HAS_PORTS
 from streamer.formats.patterns import IPV4
 from streamer.frames import dropped, overlay
 
@@ -80,7 +80,7 @@ _LOOKED_AT = {
 def _corrections(present: tuple[str, ...]) -> list[pl.Expr]:
     col = pl.col
     valid = {name: col(name) >= 0 for name in (*_AMOUNTS, "event.duration")}
-    portless = ~col("network.transport").is_in(WITH_PORTS).fill_null(True) if "network.transport" in present else None
+    portless = ~HAS_PORTS.fill_null(True) if "network.transport" in present else None
     for name in _PORTS:
         valid[name] = col(name).is_between(0, 65535) & (True if portless is None else ~portless)
     for side in ("source", "destination"):

@@ -45,10 +45,11 @@ TRANSPORTS = {
     "unknown_transport": None,
     "": None,
 }
-WITH_PORTS = ["tcp", "udp", "sctp", "dccp", "udplite"]
+_WITH_PORTS = ["tcp", "udp", "sctp", "dccp", "udplite"]
 _SERVICE_PORTS = {"ftp": 21, "ssh": 22, "telnet": 23, "smtp": 25, "domain": 53, "http": 80, "https": 443}
 
 TRANSPORT = pl.col("network.transport")
+HAS_PORTS = pl.any_horizontal(name == TRANSPORT for name in _WITH_PORTS)  # quicker than `is_in`
 DENIED = pl.col("streamer.denied")
 NETWORK = {"event.category": pl.lit("network")}
 ALERT = {"event.kind": pl.lit("alert"), "event.category": pl.lit("intrusion_detection")}
@@ -65,7 +66,7 @@ def _port_range(name: str) -> pl.Expr:
     return (pl.col(name) >= 1024).cast(pl.Int8) + (pl.col(name) >= 32768).cast(pl.Int8)
 
 
-FROM_SERVER = TRANSPORT.is_in(WITH_PORTS) & (_port_range("source.port") < _port_range("destination.port"))
+FROM_SERVER = HAS_PORTS & (_port_range("source.port") < _port_range("destination.port"))
 """For records that do not say who opened the connection: servers use a lower range of ports than clients."""
 
 SURELY_FROM_SERVER = FROM_SERVER & (pl.col("source.port") < 1024)

@@ -82,7 +82,8 @@ class Replay:
 
     def _steps(self, progress: Progress | None) -> Iterator[Step]:
         last_heard: tuple[float, datetime | None] = time.monotonic(), None
-        with closing(read_ahead(self._read(progress), IDLE_SECONDS)) as batches:
+        merged = len(self.job.paths) > 1
+        with closing(read_ahead(self._read(progress), IDLE_SECONDS, uneven=merged)) as batches:
             for parsed in batches:
                 if parsed is None:
                     yield _step(self._idle(*last_heard))

@@ -14,8 +14,11 @@ _SWITCH_INTERVAL = 0.0005
 _PARTING_SECONDS = 1
 
 
-def read_ahead(items: Iterable[T], patience: float) -> Generator[T | None]:
-    """The items in order, and None whenever the next one has not come for `patience` seconds."""
+def read_ahead(items: Iterable[T], patience: float, *, uneven: bool) -> Generator[T | None]:
+    """The items in order, and None whenever the next one has not come for `patience` seconds.
+
+    It reads one item ahead, since each further one is memory to fault in, or two if they come at an `uneven` pace.
+    """
     ready: queue.Queue[tuple[T] | BaseException] = queue.Queue(maxsize=1)
     abandoned = threading.Event()
 
@@ -23,7 +26,8 @@ def read_ahead(items: Iterable[T], patience: float) -> Generator[T | None]:
         try:
             for item in items:
                 ready.put((item,))
-                ready.join()  # one batch ahead is enough, and each further one is memory to fault in
+                if not uneven:
+                    ready.join()
                 if abandoned.is_set():
                     return
             ready.put(StopIteration())

@@ -2,14 +2,14 @@
 
 import polars as pl
 
-from streamer.formats.connections import ALERT, SURELY_FROM_SERVER, WITH_PORTS, denies, endpoint, transport
+from streamer.formats.connections import ALERT, HAS_PORTS, SURELY_FROM_SERVER, denies, endpoint, transport
 from streamer.formats.delimited import positional
 from streamer.formats.fields import Fields, Repetitive
 from streamer.formats.kinds import CONTENT, JsonFormat, LineFormat
 from streamer.formats.patterns import choose, cut, grab, has, holds, lookup, match, unless, without
 from streamer.frames import on_distinct
 
-_SIGNATURE, _TRANSPORT = pl.col("signature"), pl.col("network.transport")
+_SIGNATURE = pl.col("signature")
 _STAMP = r"^\d\d/\d\d(?:/\d{2,4})?-\d\d:\d\d:\d\d(?:\.\d+)?"
 
 
@@ -31,8 +31,8 @@ _PROTOCOL = pl.col("protocol").str.strip_chars("{}").str.strip_prefix("PROTO:").
 _OF_FLOW = Fields(
     cut(pl.col("flow"), " ", "nothing", "protocol", "from", "arrow", "to"),
     Repetitive({"network.transport": transport(_PROTOCOL)}),
-    *endpoint("source", pl.col("from"), _TRANSPORT.is_in(WITH_PORTS)),
-    *endpoint("destination", pl.col("to"), _TRANSPORT.is_in(WITH_PORTS)),
+    *endpoint("source", pl.col("from"), HAS_PORTS),
+    *endpoint("destination", pl.col("to"), HAS_PORTS),
     ALERT,
     {"streamer.reversed": SURELY_FROM_SERVER},
 )
