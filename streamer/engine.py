@@ -274,15 +274,8 @@ class Engine:
             begin, end = hits["row"].to_numpy().searchsorted([rows.start, rows.stop]).tolist()
             hits = hits.slice(begin, end - begin)
             hits = hits.with_columns_seq(hits["row"] - rows.start) if end > begin else hits
-        stretch = Stretch(
-            first,
-            times[rows],
-            facts.text.slice(rows.start, rows.stop - rows.start),
-            views,
-            views["event"] - first,
-            hits,
-            chances,
-        )
+        text = facts.text.slice(rows.start, rows.stop - rows.start)
+        stretch = Stretch(first, times[rows], text, views, views["event"] - first, hits, chances)
         heard = self._ensemble.listen(views)
         ruled = self._desk.work(stretch, heard)
         surprises = heard.surprises | {"score": heard.surprises["score"] + ruled, "rules": ruled}

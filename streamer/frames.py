@@ -94,10 +94,11 @@ def factorise(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
         hashes *= np.uint64(_SEED)
         hashes += column.to_numpy()
     numbers = np.arange(rows.height, dtype=np.uint32)
-    table, spokesmen, waiting, keys = np.empty(1 << 16, np.uint32), numbers.copy(), numbers, hashes
+    bits = max(rows.height.bit_length(), 16)
+    table, spokesmen, waiting, keys = np.empty(1 << bits, np.uint32), numbers.copy(), numbers, hashes
     while len(waiting):
         # Of the rows that share a slot, the last one speaks for its equals, and the others try another slot.
-        slots = (keys >> 48).view(np.int64)
+        slots = (keys >> 64 - bits).view(np.int64)
         table[slots] = waiting
         spokesmen[waiting] = chosen = table[slots]
         lost = np.flatnonzero(hashes[chosen] != hashes[waiting])

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from tests.formats.reading import ALL_LINES, parse, rows
+from tests.formats.reading import ALL_LINES, SAMPLES, parse, rows
 
 STAMPS = ["2025-03-24T13:05:09.250Z", "2025/03/24 13:05:09.123456", "24.03.2025 13:05:09", "3/24/2025 1:05:09 PM"]
 HEADS = ["gate kernel: ", "gate sshd[17]: ", "gate : ", "gate ", "kernel: ", "gate local4.info cron[1]: ", ": "]
@@ -42,3 +42,10 @@ def test_a_large_batch_of_few_kinds_of_line_gives_what_small_ones_do(kinds):
     lines = chance.choices([*chance.sample(wrapped, kinds), "<13>Mar  4 10:15:30 gate café[2]: déjà vu"], k=9000)
     lines[5000] = chance.choice(wrapped)
     assert rows(parse(lines).events, "@timestamp") == rows(parse(lines, 900).events, "@timestamp")
+
+
+def test_thousands_of_copies_of_a_line_each_give_what_it_gives_alone():
+    for line in [*(samples[-1].line for samples in SAMPLES.values()), "Mar  4 10:15:30 gate cron[1]: tick"]:
+        alone, copies = parse([line]).events, parse([line] * 1500).events
+        assert rows(copies.tail(1), "@timestamp", "streamer.line") == rows(alone, "@timestamp", "streamer.line")
+        assert len(copies) == 1500 * len(alone)
